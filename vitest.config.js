@@ -5,7 +5,7 @@ const OPT_IN = ['live', 'browser', 'install', 'sandbox', 'lsp', 'bounds']
 /** These run Rille only as a program, so their files can share a worker, which saves starting one for each. */
 const THROUGH_THE_PROGRAM = ['e2e', 'released']
 
-const filesIn = (folders) => folders.map((folder) => `test/${folder}/*.test.js`)
+const filesIn = (folders) => folders.map((folder) => `test/${folder}/**/*.test.js`)
 
 export default defineConfig(({ mode }) => {
   const shared = {

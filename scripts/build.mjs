@@ -18,7 +18,7 @@ const { outputFiles, metafile } = await build({
   ...node,
   ...libraries,
   plugins: [firstUse(), ...libraries.plugins],
-  entryPoints: ['src/cli/main.ts', ...splitEntryPoints],
+  entryPoints: ['src/frontends/cli/main.ts', ...splitEntryPoints],
   outdir: 'dist/chunks',
   entryNames: '[name]-[hash]',
   format: 'esm',
@@ -37,8 +37,8 @@ const nameOf = (path) => `./${basename(path)}`
 const chunkOf = (source) => Object.keys(metafile.outputs).find((path) => metafile.outputs[path].entryPoint === source)
 
 // Each file costs a start about half a millisecond, so all that a session needs goes into the first.
-const main = chunkOf('src/cli/main.ts')
-const atStart = new Set([main, chunkOf('src/cli/headless.ts')])
+const main = chunkOf('src/frontends/cli/main.ts')
+const atStart = new Set([main, chunkOf('src/frontends/cli/headless.ts')])
 for (const chunk of atStart) {
   for (const { path, kind, external } of metafile.outputs[chunk].imports)
     if (kind === 'import-statement' && !external) atStart.add(path)
@@ -76,7 +76,7 @@ writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(bundled))
 
 await build({
   ...node,
-  entryPoints: ['src/cli/launcher.ts'],
+  entryPoints: ['src/frontends/cli/launcher.ts'],
   outfile: 'dist/rille.cjs',
   format: 'cjs',
   banner: { js: '#!/usr/bin/env node' },

@@ -6,11 +6,11 @@ import { ROOT } from './support/sandbox.js'
 
 /** Each folder may import from those before it. */
 const LAYERS =
-  'core config system auth view project context models policy sandbox tools lsp store changes worktrees plugins agent imports lua host tui gateway acp cli'.split(
+  'core settings system auth view project context models policy sandbox tools lsp store changes worktrees plugins events agent imports lua config goals session tui gateway acp cli'.split(
     ' ',
   )
 /** These run outside Rille, and reach it only through the gateway. */
-const CLIENTS = { client: ['client'], companion: ['companion', 'client', 'view', 'config', 'core'], types: [] }
+const CLIENTS = { client: ['client'], companion: ['companion', 'client', 'view', 'settings', 'core'], types: [] }
 const ONLY_IMPORTER = {
   fengari: 'lua',
   'fengari-interop': 'lua',
@@ -19,6 +19,8 @@ const ONLY_IMPORTER = {
   'simple-git': 'project',
 }
 
+const folderOf = (file) => file.replace(/^frontends\//, '').split('/')[0]
+
 const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
   .filter((file) => /(?<!\.d)\.tsx?$/.test(file))
   .flatMap((file) =>
@@ -26,19 +28,19 @@ const imports = readdirSync(join(ROOT, 'src'), { recursive: true })
       ...readFileSync(join(ROOT, 'src', file), 'utf8').matchAll(
         /(?:\bfrom |^import |\b(?:import|require)\()'([^']+)'/gm,
       ),
-    ].map(([, name]) => ({ file, name, folder: file.split('/')[0] })),
+    ].map(([, name]) => ({ file, name, folder: folderOf(file) })),
   )
 
 test('no folder imports from one that is built on it', () => {
   const own = imports.filter(({ name }) => name.startsWith('.'))
   const isAllowed = ({ file, name, folder }) =>
-    (CLIENTS[folder] ?? LAYERS.slice(0, LAYERS.indexOf(folder) + 1)).includes(join(dirname(file), name).split('/')[0])
+    (CLIENTS[folder] ?? LAYERS.slice(0, LAYERS.indexOf(folder) + 1)).includes(folderOf(join(dirname(file), name)))
   expect(own.length).toBeGreaterThan(500)
   expect(own.filter((each) => !isAllowed(each))).toEqual([])
 })
 
-test('core, config and view touch no file, process or network', () => {
-  const pure = imports.filter(({ folder }) => ['core', 'config', 'view'].includes(folder))
+test('core, settings and view touch no file, process or network', () => {
+  const pure = imports.filter(({ folder }) => ['core', 'settings', 'view'].includes(folder))
   expect(pure.filter(({ name }) => /^node:(?!events$)|\/system\//.test(name))).toEqual([])
 })
 

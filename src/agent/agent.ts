@@ -14,7 +14,7 @@ import { statOf } from '../system/files.ts'
 import { shortPath } from '../system/paths.ts'
 import { type Job, Jobs } from '../tools/jobs.ts'
 import type { Tool } from '../tools/tool.ts'
-import { Scheduler } from './scheduler.ts'
+import { Scheduler } from './delegate/scheduler.ts'
 
 /** What a session lends to all of its agents. */
 interface AgentHost {

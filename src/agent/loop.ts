@@ -4,7 +4,7 @@ import { tagged } from '../core/text.ts'
 import type { Args, AssistantMessage, Message, SeenFile, ToolCall, ToolMessage, UserMessage } from '../core/types.ts'
 import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
-import { callableTools, unwrapCall } from './catalog.ts'
+import { callableTools, unwrapCall } from './calls/catalog.ts'
 import { withNotices } from './notices.ts'
 import { RepetitionGuard } from './repetition.ts'
 import { takeStep } from './step.ts'
@@ -53,7 +53,7 @@ function endOfStep(turn: Turn, result: ToolMessage, seen?: SeenFile): Promise<To
 
 /** Gives every call a result, even after Stop or a spent budget, so that the history stays valid. */
 async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): Promise<void> {
-  const { executeCall, withLocalInstructions } = await import('./tool-call.ts')
+  const { executeCall, withLocalInstructions } = await import('./calls/tool-call.ts')
   const { agent } = turn
   const start = (call: ToolCall): ReturnType<typeof executeCall> => {
     const { id, name, args, details } = call

@@ -8,8 +8,8 @@ import { holdOf } from '../store/hold.ts'
 import { shortPath } from '../system/paths.ts'
 import { instructionsFor } from '../tools/mcp/tool.ts'
 import { MAX_OUTPUT_CHARS } from '../tools/tool.ts'
-import { asBashOutput, isReviewed } from './result-handlers.ts'
-import { toolsFor } from './toolbox.ts'
+import { asBashOutput, isReviewed } from './calls/result-handlers.ts'
+import { toolsFor } from './calls/toolbox.ts'
 import type { Turn } from './turn.ts'
 
 /** Only the files that were seen last are watched, so that a step costs the same however long the session is. */
@@ -71,7 +71,7 @@ async function jobNotices(turn: Turn, withRunning: boolean): Promise<Notice[]> {
     if (ports) notices.push({ kind: 'job', text: tagged('background_job', { id, command, state }, ports) })
     const news = withRunning || !job.isRunning ? job.takeNews(isReviewed(turn)) : undefined
     if (news === undefined) continue
-    const { shortened } = await import('./long-result.ts')
+    const { shortened } = await import('./calls/long-result.ts')
     const text = shortened(turn, await asBashOutput(turn, command, news), MAX_OUTPUT_CHARS)
     notices.push({ kind: 'job', text: tagged('background_job', { id, command, state }, text) })
   }

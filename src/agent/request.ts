@@ -7,10 +7,10 @@ import { requestReply } from '../models/request.ts'
 import { type Key, type Model, resolveKey, resolveModel } from '../models/resolve.ts'
 import { storedKey } from '../store/user-data.ts'
 import type { Tool } from '../tools/tool.ts'
-import { wrapCalls } from './catalog.ts'
-import { withEditTool } from './edit-tool.ts'
+import { wrapCalls } from './calls/catalog.ts'
+import { withEditTool } from './calls/edit-tool.ts'
+import { toolsFor } from './calls/toolbox.ts'
 import { noteRequest } from './rebuilds.ts'
-import { toolsFor } from './toolbox.ts'
 import { agentName, modelOf, type Turn } from './turn.ts'
 
 export interface Request {

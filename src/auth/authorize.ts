@@ -1,8 +1,8 @@
 // The part of a sign-in that happens in a browser. Its answer comes to the callback, or the user pastes it.
 import { randomBytes } from 'node:crypto'
-import type { BrowserStep } from '../config/settings.ts'
 import { eitherSignal } from '../core/async.ts'
 import { formatDuration } from '../core/text.ts'
+import type { BrowserStep } from '../settings/settings.ts'
 import { listen } from './callback.ts'
 import { asReason, checkAddress } from './service.ts'
 

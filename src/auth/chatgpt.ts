@@ -1,7 +1,7 @@
 // Sign in with ChatGPT: OpenID Connect, in which the first sign-in of an account also registers the client.
 import { randomUUID } from 'node:crypto'
 import * as oauth from 'oauth4webapi'
-import type { Provider, SignIn } from '../config/settings.ts'
+import type { Provider, SignIn } from '../settings/settings.ts'
 import { authorize, type User } from './authorize.ts'
 import { save, whileLocked } from './locked.ts'
 import { requestOptions } from './oauth.ts'

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { extractWWWAuthenticateParams, refreshAuthorization } from '@modelcontextprotocol/sdk/client/auth.js'
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
-import type { McpServer } from '../config/settings.ts'
+import type { McpServer } from '../settings/settings.ts'
 import { save } from './locked.ts'
 import { type SignInFile, signInFile } from './saved.ts'
 import { serviceFetch } from './service.ts'

@@ -7,7 +7,7 @@ import {
   selectClientAuthMethod,
 } from '@modelcontextprotocol/sdk/client/auth.js'
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js'
-import type { McpServer } from '../config/settings.ts'
+import type { McpServer } from '../settings/settings.ts'
 import { follow } from '../system/http.ts'
 import { authorize, type User } from './authorize.ts'
 import { save } from './locked.ts'

@@ -1,6 +1,6 @@
 // OpenRouter's sign-in borrows PKCE from OAuth, but has no client, and ends in a plain key.
 import { calculatePKCECodeChallenge, generateRandomCodeVerifier } from 'oauth4webapi'
-import type { Provider, SignIn } from '../config/settings.ts'
+import type { Provider, SignIn } from '../settings/settings.ts'
 import { authorize, type User } from './authorize.ts'
 import { serviceFetch } from './service.ts'
 

@@ -1,7 +1,7 @@
 // A ChatGPT plan once it is signed in to: its token and its models.
 
-import type { ModelFacts, Provider } from '../config/settings.ts'
 import { UsageError } from '../core/errors.ts'
+import type { ModelFacts, Provider } from '../settings/settings.ts'
 import { save } from './locked.ts'
 import { planFile } from './saved.ts'
 import { Refusal, serviceFetch } from './service.ts'

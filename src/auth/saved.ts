@@ -1,4 +1,4 @@
-import type { ModelFacts, Provider } from '../config/settings.ts'
+import type { ModelFacts, Provider } from '../settings/settings.ts'
 import { DataFile } from '../system/data-file.ts'
 import { listDir } from '../system/files.ts'
 import { signInDir } from '../system/paths.ts'

@@ -1,5 +1,5 @@
-import type { AgentKind } from '../config/settings.ts'
 import { escapeXml, oneLine, plural } from '../core/text.ts'
+import type { AgentKind } from '../settings/settings.ts'
 import { loadBody, loadHead } from './documents.ts'
 import { childOf, type Finder, type Found, type Place } from './finder.ts'
 import type { Fields } from './front-matter.ts'

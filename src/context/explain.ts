@@ -1,7 +1,7 @@
 import { join } from 'node:path'
-import type { Settings } from '../config/settings.ts'
 import { bar, columns, estimateTokens, oneLine, withCommas } from '../core/text.ts'
 import type { Project } from '../project/identity.ts'
+import type { Settings } from '../settings/settings.ts'
 import { configDir, dataDir, shortPath } from '../system/paths.ts'
 import type { Context } from './discover.ts'
 import { Finder, type Place } from './finder.ts'

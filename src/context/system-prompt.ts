@@ -1,7 +1,7 @@
-import type { Settings } from '../config/settings.ts'
 import { messageOf } from '../core/errors.ts'
 import { defuseTags, plural, tagged } from '../core/text.ts'
 import type { Scope } from '../core/types.ts'
+import type { Settings } from '../settings/settings.ts'
 import { shipped, shortPath } from '../system/paths.ts'
 import { builtInPrompt } from './built-in-prompt.ts'
 import { loadText } from './documents.ts'

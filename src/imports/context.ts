@@ -1,8 +1,8 @@
 // Where other agents keep instructions, commands, skills and sub-agents. The code that reads them loads only if they exist.
 import { homedir } from 'node:os'
-import type { Settings } from '../config/settings.ts'
 import { childOf, type Finder, type Place } from '../context/finder.ts'
 import type { ImportedItem, Importer, Offer } from '../context/imported.ts'
+import type { Settings } from '../settings/settings.ts'
 import { configDir } from '../system/paths.ts'
 import { PLUGIN_PARTS } from './places.ts'
 import { unreadInstructions } from './unread.ts'

@@ -1,8 +1,8 @@
 // Which hooks a tool call concerns, and what they are told of it.
 
-import type { HookedCall } from '../config/hooks.ts'
 import type { Args, ToolOutput } from '../core/types.ts'
 import { findRule } from '../policy/rules.ts'
+import type { HookedCall } from '../settings/hooks.ts'
 import { resolvePath } from '../system/paths.ts'
 import type { Hook } from './entry.ts'
 import type { Firing } from './hook-runner.ts'

@@ -1,9 +1,9 @@
 // Fires Claude Code's hooks at Rille's events, beside the Lua handlers.
 
-import type { HookEvents as Events, HookedCall, HookName, Hooks } from '../config/hooks.ts'
-import type { Settings } from '../config/settings.ts'
 import { HandlersFailed } from '../core/errors.ts'
 import type { Args, Scope } from '../core/types.ts'
+import type { HookEvents as Events, HookedCall, HookName, Hooks } from '../settings/hooks.ts'
+import type { Settings } from '../settings/settings.ts'
 import type { Hook, HookEvent } from './entry.ts'
 import { firingsFor, resultFields } from './hook-calls.ts'
 import type { Said } from './hook-output.ts'

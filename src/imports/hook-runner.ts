@@ -1,7 +1,7 @@
 // Runs hooks: side by side, with Claude Code's JSON on their input, and confined in sandbox mode.
 import { join } from 'node:path'
 import type { Agent } from '../agent/agent.ts'
-import { asBashOutput } from '../agent/result-handlers.ts'
+import { asBashOutput } from '../agent/calls/result-handlers.ts'
 import { isTurn, type Turn } from '../agent/turn.ts'
 import { messageOf } from '../core/errors.ts'
 import { formatDuration, oneLine } from '../core/text.ts'
@@ -138,7 +138,10 @@ export class HookRunner {
     let shell: Shell = { env }
     if (mode === 'sandbox') {
       const turn = isTurn(scope) ? scope : await this.host.beginTurn(scope)
-      shell = (await import('../agent/confine.ts')).confinedShell(turn, hook.command, { env, ownFolder: dataFolder })
+      shell = (await import('../agent/calls/confine.ts')).confinedShell(turn, hook.command, {
+        env,
+        ownFolder: dataFolder,
+      })
     }
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] }
     const sizes = { stdout: 0, stderr: 0 }

@@ -1,10 +1,10 @@
 // The one door to Claude Code's settings. Where there are none, it costs a few stats and loads nothing more.
 
-import type { Settings } from '../config/settings.ts'
 import { describeItems, type ImportedItem } from '../context/imported.ts'
 import { UsageError } from '../core/errors.ts'
 import { atMost, plural } from '../core/text.ts'
 import type { Answer, NoticeLevel, Question, Scope, Warning } from '../core/types.ts'
+import type { Settings } from '../settings/settings.ts'
 import { stampOf, statOf } from '../system/files.ts'
 import { shortPath } from '../system/paths.ts'
 import type { HookHost } from './hook-runner.ts'

@@ -1,9 +1,9 @@
 // Decides which entries are in force, and lays them under a config's settings.
 import { relative } from 'node:path'
-import type { McpServer, Rules, Settings } from '../config/settings.ts'
 import type { ImportedItem } from '../context/imported.ts'
 import { messageOf } from '../core/errors.ts'
 import { escapeGlob } from '../policy/rules.ts'
+import type { McpServer, Rules, Settings } from '../settings/settings.ts'
 import { shortPath } from '../system/paths.ts'
 import type { Entry, Hook } from './entry.ts'
 import { secretsIn } from './hook-files.ts'

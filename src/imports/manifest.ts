@@ -1,7 +1,7 @@
 // What a plugin's manifest and a marketplace's list say.
 import { join, relative, resolve } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
 import type { Args } from '../core/types.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { isInside, shortPath } from '../system/paths.ts'
 import { luaString } from './entry.ts'

@@ -1,11 +1,11 @@
 // The rules, commands, agents and skills of a .claude folder or of a plugin.
 import { join, relative } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
 import type { Finder, Place } from '../context/finder.ts'
 import type { ImportedItem, Offer, RuleFile } from '../context/imported.ts'
 import { type Template, templateFrom } from '../context/templates.ts'
 import { lazy } from '../core/async.ts'
 import { plural } from '../core/text.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { globMatcher } from '../system/glob.ts'
 import { isInside } from '../system/paths.ts'

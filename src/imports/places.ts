@@ -1,7 +1,7 @@
 // Where Claude Code keeps the files that hold settings.
 import { homedir } from 'node:os'
 import { join, relative } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { directoriesDown } from '../system/paths.ts'
 
 /** Whose word a file is. A plugin that the user's config adds is trusted by that. */

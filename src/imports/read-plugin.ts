@@ -1,6 +1,6 @@
 // A plugin's hooks and servers. Its commands, agents and skills are found with the context.
 import { join } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import type { Entry } from './entry.ts'
 import { JsonFile, type Node } from './json-file.ts'

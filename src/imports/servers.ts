@@ -1,9 +1,9 @@
 // MCP servers, from .mcp.json, ~/.claude.json and plugins.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { McpServer } from '../config/settings.ts'
 import { jsonCauseOf } from '../core/errors.ts'
 import type { Args } from '../core/types.ts'
+import type { McpServer } from '../settings/settings.ts'
 import { checkReadable, statOf } from '../system/files.ts'
 import type { Effect, Entry } from './entry.ts'
 import { JsonFile, jsonOf, type Node } from './json-file.ts'

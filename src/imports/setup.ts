@@ -1,6 +1,6 @@
 // Claude Code's settings as they were last read. Only a session that has such files loads this.
 
-import type { Settings } from '../config/settings.ts'
+import type { Settings } from '../settings/settings.ts'
 import { stampOf, statOf } from '../system/files.ts'
 import type { Entry } from './entry.ts'
 import { HookEvents } from './hook-events.ts'

@@ -1,7 +1,7 @@
 // The CLAUDE_ variables that Rille gives, and those that a hook expects.
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { dataDir } from '../system/paths.ts'
 import type { Site, Source } from './places.ts'
 

@@ -1,5 +1,5 @@
 // Shows a server the files as they were, then as they are, and compares what it finds.
-import type { LanguageServer } from '../config/settings.ts'
+import type { LanguageServer } from '../settings/settings.ts'
 import { realPath } from '../system/paths.ts'
 import { type Connection, type Diagnostic, FILE_EVENT } from './connection.ts'
 import { stampsOf, textOf } from './files.ts'

@@ -5,9 +5,9 @@ import { PassThrough, type Writable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { createMessageConnection, type MessageConnection, ResponseError } from 'vscode-jsonrpc/node'
-import type { LanguageServer } from '../config/settings.ts'
 import { abortable } from '../core/async.ts'
 import { oneLine } from '../core/text.ts'
+import type { LanguageServer } from '../settings/settings.ts'
 import { closeStreams, type Group, signalGroup, whenClosed } from '../system/process.ts'
 
 export interface Diagnostic {

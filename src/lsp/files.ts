@@ -1,6 +1,6 @@
 // Which files are a server's, and what has become of them on the disk.
 import { basename, dirname, join, relative } from 'node:path'
-import type { LanguageServer } from '../config/settings.ts'
+import type { LanguageServer } from '../settings/settings.ts'
 import { readText, stampOf, statOf } from '../system/files.ts'
 import { globMatcher } from '../system/glob.ts'
 import { directoriesDown, isInside } from '../system/paths.ts'

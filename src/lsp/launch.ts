@@ -1,7 +1,7 @@
 // A server may run outside the sandbox, so nothing that a model can write may decide which program starts.
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import type { LanguageServer, Settings } from '../config/settings.ts'
 import { withoutSecrets } from '../sandbox/environment.ts'
+import type { LanguageServer, Settings } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { expandHome, isInside, realPath, resolvePath } from '../system/paths.ts'
 import { type Group, spawnGroup } from '../system/process.ts'

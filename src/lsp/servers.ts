@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { LanguageServer, Settings } from '../config/settings.ts'
+import type { LanguageServer, Settings } from '../settings/settings.ts'
 import { isInside } from '../system/paths.ts'
 import type { Confining, Server } from './server.ts'
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../config/settings.ts'
+import type { Settings } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { realPath } from '../system/paths.ts'
 import { projectOf, servedBy, textOf } from './files.ts'

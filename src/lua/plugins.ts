@@ -1,5 +1,4 @@
 import { dirname, join, relative } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
 import { PLUGIN_PARTS } from '../imports/places.ts'
 import { commitDir, type Pins, pinOf, readPins, shortCommit, versionDrift } from '../plugins/pins.ts'
 import {
@@ -12,6 +11,7 @@ import {
   versionLabel,
 } from '../plugins/spec.ts'
 import { withoutCredentials } from '../project/remote.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { configDir, isInside, pluginLockPath, realPath, shortPath } from '../system/paths.ts'
 import type { Chunk, Sources } from './sources.ts'

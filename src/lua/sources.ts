@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
-import type { LoadedPlugin } from '../config/settings.ts'
 import { causeOf } from '../core/errors.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { readText, stampOf, statOf } from '../system/files.ts'
 import { configDir, resolvePath, shipped, shortPath } from '../system/paths.ts'
 import { pluginBytecode, shippedBytecode } from './bytecode.ts'

@@ -1,4 +1,4 @@
-import type { LoadedPlugin } from '../config/settings.ts'
+import type { LoadedPlugin } from '../settings/settings.ts'
 import { uptimeMs } from '../system/clock.ts'
 
 /** Adds up each plugin's load time. What one spends on loading another counts for that other alone. */

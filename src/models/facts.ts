@@ -1,7 +1,7 @@
 import type { LanguageModelV3Usage } from '@ai-sdk/provider'
 import { savedPlan, usesPlan } from '../auth/saved.ts'
-import type { Provider } from '../config/settings.ts'
 import type { Usage } from '../core/types.ts'
+import type { Provider } from '../settings/settings.ts'
 import { cloudCatalog } from './cloud/apis.ts'
 import type { Key, Model } from './resolve.ts'
 import type { WindowServer } from './windows.ts'

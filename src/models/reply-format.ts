@@ -1,7 +1,7 @@
 // A provider's own structured output.
 import type { JSONSchema7, LanguageModelV3CallOptions, SharedV3ProviderOptions } from '@ai-sdk/provider'
-import type { Api } from '../config/settings.ts'
 import type { Args } from '../core/types.ts'
+import type { Api } from '../settings/settings.ts'
 import type { ModelError } from './failures.ts'
 import type { Model } from './resolve.ts'
 

@@ -1,8 +1,8 @@
 import { savedPlan, usesPlan } from '../auth/saved.ts'
-import type { ModelFacts, Provider, Settings } from '../config/settings.ts'
 import { UsageError } from '../core/errors.ts'
 import { didYouMean } from '../core/text.ts'
 import type { Scope } from '../core/types.ts'
+import type { ModelFacts, Provider, Settings } from '../settings/settings.ts'
 import { configDir, shortPath } from '../system/paths.ts'
 import { isCloud } from './cloud/apis.ts'
 

@@ -1,8 +1,8 @@
 // A server with no parser for its model's template sends reasoning and calls as tags in the text.
 
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider'
-import type { ToolSpec } from '../config/settings.ts'
 import { fromJson } from '../core/json.ts'
+import type { ToolSpec } from '../settings/settings.ts'
 
 const OPENERS = { think: '<think>', call: '<tool_call>' }
 const CLOSERS = { think: '</think>', call: '</tool_call>' }

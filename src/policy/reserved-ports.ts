@@ -1,6 +1,6 @@
 // The ports of this machine to which Rille or a browser would send a key or a conversation. No confined job is given one.
 import { hostname } from 'node:os'
-import { GATEWAY_PORT, type McpServer, type Provider } from '../config/settings.ts'
+import { GATEWAY_PORT, type McpServer, type Provider } from '../settings/settings.ts'
 import { isLoopback } from '../system/http.ts'
 import { forwardedPorts } from './hosts.ts'
 

@@ -1,6 +1,6 @@
-import type { Rules } from '../config/settings.ts'
 import type { Mode } from '../core/types.ts'
 import type { Project } from '../project/identity.ts'
+import type { Rules } from '../settings/settings.ts'
 import { findRule, type Subject } from './rules.ts'
 
 export interface Policy {

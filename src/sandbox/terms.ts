@@ -1,4 +1,4 @@
-import type { Rules, SandboxSettings } from '../config/settings.ts'
+import type { Rules, SandboxSettings } from '../settings/settings.ts'
 
 /** What the config and the mode say, as far as the sandbox goes by them. */
 export interface Terms extends SandboxSettings {

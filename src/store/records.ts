@@ -1,9 +1,9 @@
 // The session log's format. docs/session-format.md describes it.
 
-import type { Options } from '../config/settings.ts'
 import type { Args, Goal, Image, LoggedEvent, Message, Notice, SeenFile, Usage } from '../core/types.ts'
 import type { Identity, Project, Whereabouts } from '../project/identity.ts'
 import type { Moves } from '../sandbox/git/moves.ts'
+import type { Options } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 
 export const LOG_VERSION = 3

@@ -1,4 +1,4 @@
-import type { Options, Provider } from '../config/settings.ts'
+import type { Options, Provider } from '../settings/settings.ts'
 import { DataFile } from '../system/data-file.ts'
 
 /** What the user chose in /settings and /login. config.lua outranks it. */

@@ -1,6 +1,6 @@
 import type { Element, Root } from 'hast'
 import { common, createLowlight } from 'lowlight'
-import type { ThemeRole } from '../config/screen.ts'
+import type { ThemeRole } from '../settings/screen.ts'
 
 /** A stretch of code, and the theme role that colours it. */
 interface Coloured {

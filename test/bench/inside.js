@@ -1,10 +1,10 @@
 // Work too small to time from outside the process. Each measure gives the step to time.
 import { writeSync } from 'node:fs'
-import { Session } from '../../src/host/session.ts'
-import { Display } from '../../src/tui/display.ts'
-import { layOut } from '../../src/tui/layout.ts'
-import { Palette } from '../../src/tui/palette.ts'
-import { ChatState } from '../../src/tui/state.ts'
+import { Display } from '../../src/frontends/tui/display.ts'
+import { layOut } from '../../src/frontends/tui/layout.ts'
+import { Palette } from '../../src/frontends/tui/palette.ts'
+import { ChatState } from '../../src/frontends/tui/state.ts'
+import { Session } from '../../src/session/session.ts'
 
 function screenOf(session) {
   Object.assign(process.stdout, { getWindowSize: () => [120, 40], write: () => true })

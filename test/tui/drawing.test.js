@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { inert } from '../../src/core/text.ts'
-import { renderMarkdown } from '../../src/tui/markdown.ts'
-import { lineWidth, plainText, span, wrap } from '../../src/tui/styled.ts'
+import { renderMarkdown } from '../../src/frontends/tui/markdown.ts'
+import { lineWidth, plainText, span, wrap } from '../../src/frontends/tui/styled.ts'
 import { Segmenter } from '../../src/view/segments.ts'
 import { holds, textOf } from '../support/property.js'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { InputParser } from '../../src/tui/input.ts'
+import { InputParser } from '../../src/frontends/tui/input.ts'
 import { holds, textOf } from '../support/property.js'
 
 /** The events of some reads, with neighbouring text joined. */

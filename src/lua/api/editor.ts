@@ -1,4 +1,4 @@
-import { CURSOR_SHAPES } from '../../config/editor.ts'
+import { CURSOR_SHAPES } from '../../settings/editor.ts'
 import { declare, type Group } from './declare.ts'
 import * as t from './types.ts'
 

@@ -1,5 +1,5 @@
-import type { HookName } from '../../config/hooks.ts'
-import { ACTIONS } from '../../config/screen.ts'
+import type { HookName } from '../../settings/hooks.ts'
+import { ACTIONS } from '../../settings/screen.ts'
 import * as shapes from './shapes.ts'
 import * as t from './types.ts'
 

@@ -1,7 +1,8 @@
 // Lines: what Lua draws, as data that every front end can show.
-import { checkStyle, THEME_ROLES } from '../../config/screen.ts'
+
 import { withCommas } from '../../core/text.ts'
 import type { Lines } from '../../core/types.ts'
+import { checkStyle, THEME_ROLES } from '../../settings/screen.ts'
 import * as t from './types.ts'
 
 const MAX_LINES = 100_000

@@ -1,5 +1,5 @@
-import { APIS, DEFAULT_OPTIONS, type Options, REASONING_LEVELS } from '../../config/settings.ts'
 import { MODES } from '../../core/enums.ts'
+import { APIS, DEFAULT_OPTIONS, type Options, REASONING_LEVELS } from '../../settings/settings.ts'
 import { LuaFunction } from '../values.ts'
 import { declare, type Group } from './declare.ts'
 import { signIn } from './sign-in.ts'

@@ -1,5 +1,5 @@
 // Writes the API's declaration out for editors and for people. `npm run generate` saves both; a test fails when they drift.
-import { ACTIONS } from '../../config/screen.ts'
+import { ACTIONS } from '../../settings/screen.ts'
 import { type Declaration, fullName } from './declare.ts'
 import { EVENTS } from './events.ts'
 import { CONSTANTS, GROUPS } from './index.ts'

@@ -1,6 +1,6 @@
 import { isTurn } from '../../agent/turn.ts'
-import { ACTIONS, checkStyle, normalizeKeys, THEME_ROLES } from '../../config/screen.ts'
 import { didYouMean } from '../../core/text.ts'
+import { ACTIONS, checkStyle, normalizeKeys, THEME_ROLES } from '../../settings/screen.ts'
 import { LuaFunction } from '../values.ts'
 import { declare, type Group } from './declare.ts'
 import * as shapes from './shapes.ts'

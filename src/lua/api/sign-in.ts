@@ -1,5 +1,5 @@
 // How a provider and an MCP server say where to sign in.
-import { SIGN_IN_SERVICES } from '../../config/settings.ts'
+import { SIGN_IN_SERVICES } from '../../settings/settings.ts'
 import * as t from './types.ts'
 
 const address = t.matching(/^https?:\/\/[^\s/]+\S*$/, 'an address that starts with https://')

@@ -1,4 +1,4 @@
-import type { HeldWorktree } from '../../agent/worktree/held.ts'
+import type { HeldWorktree } from '../../agent/delegate/worktree/held.ts'
 import { declare, declareHandle } from './declare.ts'
 import { asChange, change } from './review.ts'
 import * as t from './types.ts'
@@ -86,7 +86,7 @@ export const addWorktree = declare({
   waits: true,
   fallible: true,
   async run({ host, scope, runtime, handle }, { options }) {
-    const { HeldWorktree } = await import('../../agent/worktree/held.ts')
+    const { HeldWorktree } = await import('../../agent/delegate/worktree/held.ts')
     const signals = [scope.taskSignal ?? scope.signal, runtime.scope.signal]
     const held = await host.within(scope, 'Add a worktree', (turn) =>
       HeldWorktree.create(turn, options?.label ?? '', signals),

@@ -1,6 +1,6 @@
-import type { Provider } from '../../config/settings.ts'
 import { UsageError } from '../../core/errors.ts'
 import { oneLine } from '../../core/text.ts'
+import type { Provider } from '../../settings/settings.ts'
 
 type Headers = Record<string, string>
 

@@ -1,4 +1,4 @@
-import type { Provider } from '../../config/settings.ts'
+import type { Provider } from '../../settings/settings.ts'
 import type { Account, Given } from './account.ts'
 import type { CloudApi } from './apis.ts'
 

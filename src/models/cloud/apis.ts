@@ -1,5 +1,5 @@
 // What Rille has to know of the clouds before any of their code is loaded.
-import type { Api } from '../../config/settings.ts'
+import type { Api } from '../../settings/settings.ts'
 
 /** Each cloud's id in the bundled data on prices and windows. */
 const CATALOGS = { bedrock: 'aws', vertex: 'google', azure: 'azure' }

@@ -1,9 +1,9 @@
 import { Sha256 } from '@smithy/core/checksum'
 import { memoize, parseKnownFiles } from '@smithy/core/config'
 import { SignatureV4 } from '@smithy/signature-v4'
-import type { Provider } from '../../config/settings.ts'
 import { UsageError } from '../../core/errors.ts'
 import { didYouMean } from '../../core/text.ts'
+import type { Provider } from '../../settings/settings.ts'
 import { proxyAgent } from '../../system/http.ts'
 import { type Account, type Credentials, fixedKey, type Given, noCredentials, setting, variable } from './account.ts'
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
-import type { Provider } from '../../config/settings.ts'
 import { lazy } from '../../core/async.ts'
 import { UsageError } from '../../core/errors.ts'
+import type { Provider } from '../../settings/settings.ts'
 import { statOf } from '../../system/files.ts'
 import {
   type Account,

@@ -1,6 +1,6 @@
 // How Claude is asked, wherever it is served.
 import type { AnthropicLanguageModelOptions } from '@ai-sdk/anthropic'
-import type { Reasoning } from '../../config/settings.ts'
+import type { Reasoning } from '../../settings/settings.ts'
 import { type Protocol, THINKING_BUDGETS } from './protocol.ts'
 
 /** Models that choose how long to think, and take an effort in place of a budget. */

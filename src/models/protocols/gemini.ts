@@ -1,6 +1,6 @@
 // How Gemini is asked, wherever it is served.
 import type { JSONObject } from '@ai-sdk/provider'
-import type { Reasoning } from '../../config/settings.ts'
+import type { Reasoning } from '../../settings/settings.ts'
 import { type Protocol, THINKING_BUDGETS } from './protocol.ts'
 
 /** Gemini 2 takes a budget of tokens. Later models take a level, and cannot stop thinking altogether. */

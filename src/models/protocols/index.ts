@@ -1,5 +1,5 @@
 import { usesPlan } from '../../auth/saved.ts'
-import type { Api, Provider } from '../../config/settings.ts'
+import type { Api, Provider } from '../../settings/settings.ts'
 import type { Connection, Protocol } from './protocol.ts'
 
 type Loader = () => Promise<{ connect(connection: Connection): Protocol | Promise<Protocol> }>

@@ -1,6 +1,6 @@
 import type { LanguageModelV3, SharedV3ProviderMetadata, SharedV3ProviderOptions } from '@ai-sdk/provider'
-import type { Reasoning } from '../../config/settings.ts'
 import type { Args } from '../../core/types.ts'
+import type { Reasoning } from '../../settings/settings.ts'
 import type { Model } from '../resolve.ts'
 
 export interface Connection {

@@ -9,11 +9,11 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/cfworker'
-import type { McpServer } from '../../config/settings.ts'
 import { abortable, eitherSignal } from '../../core/async.ts'
 import { causeOf } from '../../core/errors.ts'
 import { formatDuration, oneLine } from '../../core/text.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
+import type { McpServer } from '../../settings/settings.ts'
 import type { ToolContext } from '../tool.ts'
 import { outputOf, toolName } from './content.ts'
 import { type Link, linkTo } from './links.ts'

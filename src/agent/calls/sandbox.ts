@@ -1,0 +1,62 @@
+// Gives an agent its sandbox. Only a session that confines something loads this.
+
+import { homedir } from 'node:os'
+import { basename, dirname } from 'node:path'
+import type { Context } from '../../context/discover.ts'
+import type { Confining } from '../../lsp/server.ts'
+import type { Checkout } from '../../project/checkout.ts'
+import { Sandbox } from '../../sandbox/sandbox.ts'
+import type { Terms } from '../../sandbox/terms.ts'
+import { pluginDirs, type Settings } from '../../settings/settings.ts'
+import { isInside, realPath, shipped } from '../../system/paths.ts'
+import type { Agent } from '../agent.ts'
+
+export function sandboxOf(agent: Agent, checkout: Checkout): Sandbox {
+  agent.signal.throwIfAborted()
+  agent.sandbox ??= new Sandbox(checkout)
+  return agent.sandbox
+}
+
+/** The agent's sandbox for programs that also write this folder. */
+export function sandboxWith(folder: string, agent: Agent, checkout: Checkout): Sandbox {
+  agent.signal.throwIfAborted()
+  const sandbox = agent.sandboxesByFolder.get(folder) ?? new Sandbox(checkout)
+  agent.sandboxesByFolder.set(folder, sandbox)
+  return sandbox
+}
+
+/** A folder of skills counts as one, so that a new skill in it takes no new mount. */
+function skillDirs({ skills, project }: Context): string[] {
+  const dirs = skills
+    .flatMap(({ path }) => [path, realPath(path)])
+    .flatMap((path) => (basename(path).toLowerCase() === 'skill.md' ? dirname(path) : []))
+  const wider = dirs.map((dir) => (basename(dirname(dir)) === 'skills' ? dirname(dir) : dir))
+  return [...new Set(wider)]
+    .filter(
+      (dir) => !isInside(dir, homedir()) && ![project.root, shipped('defaults')].some((shown) => isInside(shown, dir)),
+    )
+    .sort()
+}
+
+/** @param context absent before the first turn */
+export function termsOf(
+  { host }: Agent,
+  { sandbox, rules, providers, plugins, addedDirs = [] }: Settings,
+  context?: Context,
+): Terms {
+  const keyNames = [...providers.values()].flatMap(({ api_key_env }) => api_key_env ?? [])
+  return {
+    ...sandbox,
+    write: [...sandbox.write, ...addedDirs],
+    deny: rules.deny,
+    ask: rules.ask,
+    keyNames,
+    configFiles: host.configFiles(),
+    pluginDirs: pluginDirs({ plugins }),
+    skillDirs: context ? skillDirs(context) : [],
+  }
+}
+
+/** How a language server is confined, if the mode wants that. */
+export const serverConfining = (agent: Agent, settings: Settings, context: Context): Confining | undefined =>
+  agent.host.mode() === 'sandbox' ? { checkout: context.project, terms: termsOf(agent, settings, context) } : undefined

@@ -1,0 +1,153 @@
+import {
+  type PromptResponse,
+  RequestError,
+  type SessionConfigOption,
+  type SessionModeState,
+  type SessionUpdate,
+} from '@agentclientprotocol/sdk/unstable'
+import type { SessionOptions } from '../../config/options.ts'
+import { skillCommand } from '../../context/skills.ts'
+import { MODES } from '../../core/enums.ts'
+import { messageOf } from '../../core/errors.ts'
+import type { EventOf, Question, SessionEvent } from '../../core/types.ts'
+import { listCommands } from '../../session/commands/listing.ts'
+import { settleMode } from '../../session/sandbox-check.ts'
+import { Session } from '../../session/session.ts'
+import type { Input } from '../../store/records.ts'
+import { eventsOf } from '../../store/replay.ts'
+import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
+import { askEditor, type Editor } from './questions.ts'
+import { stopReasonOf } from './stop-reason.ts'
+import { aside, updatesOf } from './updates.ts'
+
+/** One session as an editor sees it: its events go out as updates. */
+export class EditorSession {
+  readonly session: Session
+  private view = EMPTY_VIEW
+  private readonly waiting = new Map<string, (end: EventOf<'turn.end'>) => void>()
+  /** Updates from before the editor knew the session's id. */
+  private early?: SessionUpdate[] = []
+  private announced = { commands: '', choices: '' }
+  private models: string[] = []
+
+  constructor(
+    private readonly editor: Editor,
+    options: SessionOptions,
+  ) {
+    this.session = new Session(options, { attended: true, interactive: true, keepsId: true })
+    this.session.subscribe((event) => this.follow(event))
+  }
+
+  get id(): string {
+    return this.session.log.id
+  }
+
+  get choices(): { modes: SessionModeState; configOptions: SessionConfigOption[] } {
+    const { settings } = this.session
+    const { mode } = settings.options
+    const select = (
+      id: string,
+      name: string,
+      values: readonly string[],
+      currentValue?: string,
+    ): SessionConfigOption[] => {
+      const options = [...new Set([...values, currentValue ?? ''])].map((value) => ({ value, name: value }))
+      return currentValue ? [{ type: 'select', id, name, category: id, currentValue, options }] : []
+    }
+    return {
+      modes: { currentModeId: mode, availableModes: MODES.map((id) => ({ id, name: id })) },
+      configOptions: [...select('mode', 'Mode', MODES, mode), ...select('model', 'Model', this.models, settings.model)],
+    }
+  }
+
+  /** Loads the session. It begins once the editor has been answered. */
+  async open({ replays }: { replays: boolean }): Promise<void> {
+    const { session } = this
+    await session.load()
+    await settleMode(session)
+    session.agents.main.recover()
+    this.models = await session.config.current.host.models()
+    if (replays) await this.replay()
+    session.queue.between(async (scope) => {
+      await new Promise(setImmediate)
+      const early = this.early ?? []
+      this.early = undefined
+      for (const update of early) this.update(update)
+      await session.begin()
+      await session.workspace.discover(scope)
+    })
+  }
+
+  async replay(): Promise<void> {
+    const { changes } = replay(EMPTY_VIEW, eventsOf(this.session.log))
+    for (const update of changes.flatMap((change) => updatesOf(change, true))) await this.notify(update)
+  }
+
+  async prompt(input: Input): Promise<PromptResponse> {
+    const end = await new Promise<EventOf<'turn.end'>>((resolve) => {
+      this.waiting.set(this.session.submit(input).turn, resolve)
+    })
+    const stopReason = stopReasonOf(end)
+    if (!stopReason) throw new RequestError(-32603, end.error ?? '')
+    // What a command sent on, as /queue send does, is part of the answer to it.
+    if (this.waiting.size === 0 && end.status === 'done') await this.session.queue.idle()
+    return { stopReason }
+  }
+
+  private follow(event: SessionEvent): void {
+    this.view = reduce(this.view, [event])
+    const isFailure = event.type === 'turn.end' && !stopReasonOf(event)
+    for (const change of this.view.changes) {
+      // The editor gets the failure of its own prompt as that request's error.
+      if (isFailure && change.after?.kind === 'failure' && this.waiting.has(change.after.turn)) continue
+      for (const update of updatesOf(change, false)) this.update(update)
+    }
+    if (event.type === 'question') void this.ask(event.question)
+    if (event.type === 'session.updated') this.announceChanges()
+    if (event.type !== 'turn.end') return
+    this.waiting.get(event.turn)?.(event)
+    this.waiting.delete(event.turn)
+  }
+
+  private announceChanges(): void {
+    const { session, announced } = this
+    if (this.early || !session.workspace.context) return
+    const skills = session.workspace.context.skills.map(({ name, description }) => ({
+      name: skillCommand(name),
+      description,
+      hint: '[task]',
+    }))
+    const availableCommands = [...listCommands(session).filter(({ name }) => name !== 'quit'), ...skills].map(
+      ({ name, description, hint }) => ({ name, description, ...(hint && { input: { hint } }) }),
+    )
+    const { configOptions } = this.choices
+    this.announced = { commands: JSON.stringify(availableCommands), choices: JSON.stringify(configOptions) }
+    if (this.announced.commands !== announced.commands)
+      this.update({ sessionUpdate: 'available_commands_update', availableCommands })
+    if (this.announced.choices === announced.choices) return
+    this.update({ sessionUpdate: 'current_mode_update', currentModeId: session.settings.options.mode })
+    this.update({ sessionUpdate: 'config_option_update', configOptions })
+  }
+
+  private async ask(question: Question): Promise<void> {
+    const { questions } = this.session
+    try {
+      questions.answer(question.id, {
+        value: await askEditor(this.editor, this.id, question),
+      })
+    } catch (error) {
+      if (questions.answer(question.id, { value: null }))
+        this.update(aside(`"${question.title}" went unanswered: ${messageOf(error)}.`))
+    }
+  }
+
+  private update(update: SessionUpdate): void {
+    if (this.early) this.early.push(update)
+    // An editor that has gone ends the session by closing the connection.
+    else this.notify(update).catch(() => {})
+  }
+
+  private notify(update: SessionUpdate): Promise<void> {
+    return this.editor.client.notify('session/update', { sessionId: this.id, update })
+  }
+}

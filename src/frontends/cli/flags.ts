@@ -1,0 +1,166 @@
+import { parseArgs } from 'node:util'
+import { MODES, PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
+import { UsageError } from '../../core/errors.ts'
+import { didYouMean } from '../../core/text.ts'
+import type { Mode } from '../../core/types.ts'
+import { refuseMistyped } from './mistyped.ts'
+import { isSubcommand, SUBCOMMANDS, type Subcommand } from './subcommands.ts'
+
+export interface Flag {
+  type: 'string' | 'boolean'
+  short?: string
+  multiple?: boolean
+  /** How help names its value. */
+  value?: string
+  /** The only subcommands that take it, or `-p`. */
+  goesWith?: readonly (Subcommand | '-p')[]
+  help: string
+}
+
+export const FLAGS = {
+  print: { type: 'boolean', short: 'p', help: 'Run without the chat, and print the reply on stdout' },
+  json: { type: 'boolean', help: 'Print JSON; with -p, print one event on each line' },
+  model: { type: 'string', short: 'm', value: 'PROVIDER/ID', help: 'Use this model' },
+  'base-url': { type: 'string', value: 'URL', help: "Reach the model's provider at this address" },
+  continue: { type: 'boolean', short: 'c', help: "Continue this checkout's latest session" },
+  resume: { type: 'string', value: '[ID]', help: 'Open a session by id or name, or pick one from a list' },
+  fork: { type: 'boolean', help: 'With --continue or --resume: work on a copy' },
+  worktree: { type: 'string', value: 'NAME', help: 'Work in a git worktree, on the branch NAME' },
+  mode: { type: 'string', value: 'MODE', help: `Set the mode: ${MODES.join(', ')}` },
+  trust: { type: 'boolean', help: "Trust this repository's Lua for this run" },
+  'trust-imports': { type: 'boolean', help: "Trust Claude Code's hooks, servers and allow rules for this run" },
+  directory: { type: 'string', short: 'C', value: 'DIR', help: 'Work in this directory' },
+  'add-dir': { type: 'string', multiple: true, value: 'DIR', help: 'Add a folder to the workspace; may be repeated' },
+  config: { type: 'string', multiple: true, value: 'FILE', help: 'Load this in place of config.lua; may be repeated' },
+  lua: { type: 'string', multiple: true, value: 'CODE', help: 'Run this as config too; may be repeated' },
+  'no-config': { type: 'boolean', help: 'Load no config.lua' },
+  bare: { type: 'boolean', help: 'Ignore all config and context except what flags name' },
+  'no-session': { type: 'boolean', help: 'Do not save the session' },
+  tools: { type: 'string', multiple: true, value: 'A,B', help: 'Give the model only these tools' },
+  allow: { type: 'string', multiple: true, value: 'RULE', help: 'Allow the calls that match; may be repeated' },
+  deny: { type: 'string', multiple: true, value: 'RULE', help: 'Deny the calls that match; may be repeated' },
+  'append-system-prompt': { type: 'string', multiple: true, value: 'TEXT', help: 'Add this to the system prompt' },
+  schema: { type: 'string', value: 'FILE', goesWith: ['-p'], help: 'Reply in JSON that matches this JSON Schema' },
+  'max-cost': { type: 'string', value: 'USD', goesWith: ['-p'], help: 'Stop once this much is spent' },
+  'max-steps': { type: 'string', value: 'N', goesWith: ['-p'], help: 'Stop after this many requests' },
+  timeout: { type: 'string', value: 'SECONDS', goesWith: ['-p'], help: 'Stop after this long' },
+  prompt: { type: 'boolean', goesWith: ['context'], help: 'Print the system prompt' },
+  all: { type: 'boolean', goesWith: ['sessions'], help: 'Cover every project' },
+  search: { type: 'string', value: 'TEXT', goesWith: ['sessions'], help: 'Find those that contain this text' },
+  'older-than': { type: 'string', value: 'AGE', goesWith: ['sessions'], help: 'Select by age, such as 12h, 30d or 8w' },
+  by: { type: 'string', value: 'A,B', goesWith: ['usage'], help: 'Group by project, day or model' },
+  yes: { type: 'boolean', goesWith: ['plugins', 'worktrees', 'sessions'], help: 'Do not ask first' },
+  host: { type: 'string', value: 'HOST', goesWith: ['serve'], help: 'Listen on this address (default 127.0.0.1)' },
+  port: { type: 'string', value: 'PORT', goesWith: ['serve'], help: 'Use this port (default 7455; 0 picks one)' },
+  'allow-host': { type: 'string', value: 'NAME', goesWith: ['serve'], help: 'Accept requests for this host name too' },
+  'public-url': { type: 'string', value: 'URL', goesWith: ['serve'], help: 'The address of your proxy or tunnel' },
+  'until-stdin-ends': { type: 'boolean', goesWith: ['serve'], help: 'Stop when standard input closes' },
+  help: { type: 'boolean', short: 'h', help: 'Show this help' },
+  version: { type: 'boolean', short: 'v', help: 'Show the version' },
+} as const satisfies Record<string, Flag>
+
+/** A flag's help, for a list that covers every subcommand. */
+export function describeFlag({ goesWith, help }: Flag): string {
+  if (!goesWith) return help
+  const places = goesWith.join(', ').replace(/, (?=[^,]*$)/, ' or ')
+  return `With ${places}: ${help.charAt(0).toLowerCase()}${help.slice(1)}`
+}
+
+type ValueOf<Of> = Of extends { multiple: true } ? string[] : Of extends { type: 'string' } ? string : boolean
+
+type Values = { [Name in keyof typeof FLAGS]?: ValueOf<(typeof FLAGS)[Name]> }
+
+export interface CommandLine {
+  flags: Values & { mode?: Mode }
+  subcommand?: Subcommand
+  words: string[]
+  /** Some of the words came after `--`. They may be anyone's, so the prompt is only ever a message. */
+  literal: boolean
+  /** Each `--config` and `--lua`, in the order given. */
+  configs: { name: string; value: string }[]
+}
+
+function parse(
+  argv: string[],
+): { values: Values; positionals: string[]; afterDashes: number } & Pick<CommandLine, 'configs'> {
+  const end = argv.includes('--') ? argv.indexOf('--') : argv.length
+  // parseArgs has no optional values, so a bare --resume is given an empty one.
+  const args = argv.map((arg, at) =>
+    at < end && arg === '--resume' && (argv[at + 1] ?? '-').startsWith('-') ? '--resume=' : arg,
+  )
+  try {
+    const { values, positionals, tokens } = parseArgs({ args, options: FLAGS, allowPositionals: true, tokens: true })
+    const configs = tokens.flatMap((token) =>
+      token.kind === 'option' && (token.name === 'config' || token.name === 'lua') ? token : [],
+    )
+    return { values, positionals, configs, afterDashes: argv.slice(end + 1).length }
+  } catch (error) {
+    const { message } = error as Error
+    const unknown = /^Unknown option '(-+)([^']*)'/.exec(message)
+    const problem = unknown
+      ? `Unknown option ${unknown[1]}${unknown[2]}.${didYouMean(unknown[2] ?? '', Object.keys(FLAGS), '--')}`
+      : `${message.split('\n')[0]?.replace(/\.$/, '')}.`
+    throw new UsageError(`${problem} See rille --help.`)
+  }
+}
+
+export function parseCommandLine(argv: string[]): CommandLine {
+  const { values, positionals, configs, afterDashes } = parse(argv)
+  const literal = afterDashes > 0
+  const { mode } = values
+  const refuseIf = (condition: unknown, message: string): void => {
+    if (condition) throw new UsageError(message)
+  }
+  refuseIf(
+    mode !== undefined && !MODES.includes(mode as Mode),
+    `--mode must be one of ${MODES.join(', ')}, not "${mode}".`,
+  )
+  refuseIf(
+    values['base-url'] !== undefined && !(/^https?:\/\//.test(values['base-url']) && URL.canParse(values['base-url'])),
+    '--base-url must be an address that starts with http:// or https://',
+  )
+  refuseIf(values.config !== undefined && values['no-config'], '--config and --no-config exclude each other.')
+  for (const name of ['schema', 'max-cost', 'max-steps', 'timeout'] as const)
+    refuseIf(values[name] !== undefined && !values.print, `--${name} needs -p.`)
+  refuseIf(values.continue && values.resume !== undefined, '--continue and --resume exclude each other.')
+  refuseIf(values.fork && !values.continue && !values.resume, '--fork needs --continue or --resume ID.')
+
+  const [first = '', ...rest] = positionals
+  const asksForHelp = first === 'help' && rest.length <= 1 && rest.every(isSubcommand)
+  if (asksForHelp && !values.print && !literal) return parseCommandLine(['--help', ...rest])
+  // `rille check the tests` is a prompt.
+  const takesWords =
+    ['completions', 'sessions', 'usage'].includes(first) ||
+    (first === 'worktrees' && (rest.length === 1 || WORKTREE_ACTIONS.some((verb) => verb === rest[0]))) ||
+    (first === 'plugins' && (rest.length === 1 || PLUGIN_ACTIONS.some((verb) => verb === rest[0])))
+  const namesSubcommand =
+    !values.print && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
+  if (!values.print && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
+  refuseIf(values.json && !values.print && !namesSubcommand, '--json needs -p, or a subcommand such as context.')
+  refuseIf(
+    values.yes && !(namesSubcommand && ['plugins', 'worktrees', 'sessions'].includes(first)),
+    '--yes needs plugins update, worktrees clear or sessions delete.',
+  )
+  refuseIf(
+    !(namesSubcommand && first === 'sessions') && (values.all ?? values.search ?? values['older-than']) !== undefined,
+    '--all, --search and --older-than need sessions.',
+  )
+  refuseIf(!(namesSubcommand && first === 'usage') && values.by !== undefined, '--by needs usage.')
+  const serves = namesSubcommand && first === 'serve'
+  refuseIf(
+    !serves && (values.host ?? values.port ?? values['allow-host'] ?? values['public-url']),
+    '--host, --port, --allow-host and --public-url need serve.',
+  )
+  const hasClients = serves || (namesSubcommand && first === 'acp')
+  refuseIf(
+    hasClients && (values.continue || values.resume !== undefined),
+    `With ${first}, clients choose their sessions.`,
+  )
+  refuseIf(hasClients && values.worktree !== undefined, `With ${first}, clients choose their folders.`)
+  refuseIf(
+    hasClients && values['no-session'],
+    `With ${first}, clients read their sessions from disk, so --no-session cannot work.`,
+  )
+  const flags = values as CommandLine['flags']
+  return { flags, configs, literal, ...(namesSubcommand ? { subcommand: first, words: rest } : { words: positionals }) }
+}

@@ -1,0 +1,77 @@
+import { UsageError } from '../../core/errors.ts'
+import type { Command } from '../../session/commands/command.ts'
+import type { Session } from '../../session/session.ts'
+import { keepNothing } from '../../system/keeping.ts'
+import { announce } from '../gateway/peers/announce.ts'
+import { demandsOf } from './demands.ts'
+import { EXIT, exit, fail, guardProcess, onEnd, print, surviveErrors } from './exit.ts'
+import { type CommandLine, parseCommandLine } from './flags.ts'
+import { sessionOptions } from './session-options.ts'
+
+const companionCommand = (session: () => Session): Command => ({
+  name: 'companion',
+  description: 'Let a browser steer this session; off makes it view-only',
+  hint: '[HOST [PORT]|off]',
+  immediate: true,
+  run: async (invocation) => (await import('../gateway/companion-command.ts')).companion(session(), invocation),
+})
+
+async function run(commandLine: CommandLine): Promise<number> {
+  const { flags, subcommand, words, literal } = commandLine
+  if (flags.version || flags.help) {
+    print(flags.version ? RILLE_VERSION : (await import('./help.ts')).help(subcommand))
+    return EXIT.done
+  }
+  if (flags['no-session']) keepNothing()
+  const demands = await demandsOf(flags)
+  const given = sessionOptions(commandLine)
+  const options =
+    flags.worktree === undefined ? given : await (await import('./in-worktree.ts')).enterWorktree(given, flags.worktree)
+  if (subcommand === 'serve' || subcommand === 'acp') surviveErrors()
+  switch (subcommand) {
+    case 'context':
+    case 'project':
+      return (await import('./inspect.ts')).inspect(subcommand, options, flags)
+    case 'sessions':
+      return (await import('./sessions.ts')).sessions(options, commandLine)
+    case 'usage':
+      return (await import('./usage.ts')).usage(commandLine)
+    case 'serve':
+      return (await import('./serve.ts')).serve(options, flags)
+    case 'acp':
+      return (await import('../acp/agent.ts')).acp(options, onEnd)
+    case 'completions':
+      print((await import('./completions.ts')).completions(words[0]))
+      return EXIT.done
+    case 'plugins':
+      return (await import('./plugins.ts')).plugins(options, commandLine)
+    case 'worktrees':
+      return (await import('./worktrees.ts')).worktrees(options, commandLine)
+    case 'init':
+      return (await import('./init.ts')).init()
+    case 'check':
+      return (await import('./check.ts')).check(options, flags.json ?? false)
+  }
+
+  const prompt = { text: words.join(' '), literal }
+  if (!flags.print && !(process.stdin.isTTY && process.stdout.isTTY)) {
+    throw new UsageError("The chat needs a terminal. Without one, use -p: rille -p 'your prompt'")
+  }
+
+  if (flags.print) return (await import('./headless.ts')).headless(options, prompt, flags.json ?? false, demands)
+  return (await import('../tui/chat.ts')).chat(options, {
+    prompt,
+    commands: (session) => [companionCommand(session)],
+    onStart: announce,
+    onEnd,
+  })
+}
+
+const argv = process.argv.slice(2)
+// Not from the parsed flags, since parsing may be what fails.
+const wantsJson = argv.find((arg) => arg === '--json' || arg === '--') === '--json'
+
+guardProcess(wantsJson)
+Promise.resolve()
+  .then(() => run(parseCommandLine(argv)))
+  .then(exit, (error) => fail(error, wantsJson))

@@ -1,0 +1,64 @@
+// What a client asks of a session when it makes one. It is kept in the log, and holds whenever a gateway opens that.
+import { checkSchema } from '../../agent/reply-schema.ts'
+import { messageOf } from '../../core/errors.ts'
+import type { Mode } from '../../core/types.ts'
+import { resolveModel } from '../../models/resolve.ts'
+import type { Session } from '../../session/session.ts'
+import type { SessionState } from '../../store/session-state.ts'
+import { Refusal } from './refusal.ts'
+import { type ClientTool, clientTool } from './routes/caller-contract.ts'
+
+const INTERACTIVE = 'rille.interactive'
+const TOOLS = 'rille.tools'
+/** Set if the client chose the model or the mode. The session's choices then outrank the gateway's flags. */
+const CHOSEN = 'rille.chosen'
+const HOST_TOOLS = ['update_goal', 'find_tools', 'use_tool', 'find_skills', 'apply_patch']
+
+export interface Setup {
+  interactive?: boolean
+  model?: string
+  mode?: Mode
+  tools?: ClientTool[]
+}
+
+/** Runs a check whose failure is the fault of one field of the request. */
+export function checking<T>(field: string, check: () => T): T {
+  try {
+    return check()
+  } catch (error) {
+    throw new Refusal(400, messageOf(error), field)
+  }
+}
+
+export function checkTools(tools: readonly ClientTool[]): void {
+  for (const [index, { name, parameters = {} }] of tools.entries()) {
+    const refuse = (problem: string, part: string): Error => new Refusal(400, problem, `tools.${index}.${part}`)
+    if (HOST_TOOLS.includes(name)) throw refuse(`${name} belongs to the host`, 'name')
+    if (tools.findIndex((tool) => tool.name === name) < index) throw refuse(`${name} is there twice`, 'name')
+    if ((parameters.type ?? 'object') !== 'object') throw refuse('it must be the schema of an object', 'parameters')
+    checking(`tools.${index}.parameters`, () => checkSchema(parameters, 'It'))
+  }
+}
+
+export function savedSetup({ values, choices }: SessionState): Setup {
+  return {
+    interactive: values.has(INTERACTIVE),
+    tools: clientTool.array().safeParse(values.get(TOOLS)).data,
+    ...(values.has(CHOSEN) && { model: choices.model, mode: choices.options?.mode }),
+  }
+}
+
+/** For a session that has just been loaded. */
+export function applySetup({ config, log, settings }: Session, setup: Setup, isNew: boolean): void {
+  const { interactive, model, mode, tools = [] } = setup
+  const options = mode && { mode }
+  if (!isNew) {
+    // Not through `config.choose`, which would log them again and lift a hold.
+    config.preferences.choose({ model, options })
+    return config.refresh()
+  }
+  const ref = model && checking('model', () => resolveModel(model, settings.providers).ref)
+  if (ref || mode) config.choose({ model: ref, options })
+  const state = { [INTERACTIVE]: interactive, [TOOLS]: tools.length > 0 && tools, [CHOSEN]: Boolean(ref || mode) }
+  for (const [key, value] of Object.entries(state)) if (value) log.record({ type: 'state', key, value })
+}

@@ -1,0 +1,200 @@
+import { oneLine, plural } from '../../core/text.ts'
+import type { Action } from '../../settings/screen.ts'
+import { copy, editText, suspend } from './desktop.ts'
+import type { Display, Point } from './display.ts'
+import { EDITING, editorWidth, isEditing } from './editing.ts'
+import type { Button } from './footer.ts'
+import { History } from './history.ts'
+import type { InputEvent } from './input.ts'
+import { type Binding, Keyboard } from './keyboard.ts'
+import { marginFor } from './layout.ts'
+import type { ChatState } from './state.ts'
+
+const WHEEL_ROWS = 3
+const DOUBLE_PRESS_MS = 500
+
+/** Turns keys and the mouse into changes to the chat and input for the session. */
+export class Controls {
+  /** The footer's buttons, as last drawn. */
+  buttons: Button[] = []
+  readonly keyboard: Keyboard
+  private readonly history = new History()
+  private pressedAt?: Point
+  private idleStopAt = 0
+
+  constructor(
+    private readonly state: ChatState,
+    private readonly display: Display,
+    private readonly quit: () => void,
+  ) {
+    this.keyboard = new Keyboard(state, {
+      toDialog: (event, bound) => this.toDialog(event, bound),
+      toChat: (event, bound) => this.toChat(event, bound),
+    })
+  }
+
+  handle(event: InputEvent): void {
+    if (event.type !== 'mouse') this.state.selection = undefined
+    this.keyboard.push(event)
+  }
+
+  private toDialog(event: InputEvent, bound: Binding): unknown {
+    const isForChat = bound === 'suspend' || (event.type === 'mouse' && !event.action.startsWith('wheel'))
+    return isForChat ? this.toChat(event, bound) : this.state.dialog?.handle(event, bound)
+  }
+
+  private toChat(event: InputEvent, bound: Binding): unknown {
+    const { state } = this
+    const { session, editor, completion } = state
+    if (event.type === 'mouse') return this.mouse(event)
+    const before = `${editor.cursor} ${editor.text}`
+    const refreshCompletion = (): unknown => before === `${editor.cursor} ${editor.text}` || completion.update()
+    if (typeof bound === 'function') return this.callLua(bound)
+    if (bound?.startsWith('/')) return session.submit({ text: bound, generated: true })
+    if (bound && !isEditing(bound)) return this.actions[bound as keyof Controls['actions']]()
+    if (isEditing(bound)) EDITING[bound](editor)
+    else if (event.type === 'text') editor.type(event.text)
+    else if (event.type === 'paste') editor.paste(event.text)
+    state.typedAt = Date.now()
+    return refreshCompletion()
+  }
+
+  private readonly actions: Record<Exclude<Action, keyof typeof EDITING>, () => unknown> = {
+    submit: () => this.submit(true),
+    queue: () => this.submit(false),
+    newline: () => this.state.editor.type('\n'),
+    stop: () => this.stop(),
+    interrupt: () => this.interrupt(),
+    delete_or_quit: () =>
+      this.state.editor.text === '' && !this.state.session.queue.isBusy
+        ? this.quit()
+        : EDITING.delete_forward(this.state.editor),
+    suspend: () => suspend(this.display),
+    complete: () => (this.state.completion.list ? this.state.completion.accept() : this.state.completion.update()),
+    up: () => this.vertical(-1),
+    down: () => this.vertical(1),
+    search_history: () => this.searchHistory(),
+    external_editor: async () => this.setDraft(await editText(this.display, this.state.editor.value)),
+    toggle_details: () => {
+      this.state.viewport.unfolded = !this.state.viewport.unfolded
+    },
+    page_up: () => this.state.viewport.page(-1),
+    page_down: () => this.state.viewport.page(1),
+    scroll_top: () => this.state.viewport.toStart(),
+    scroll_bottom: () => this.state.viewport.toEnd(),
+    redraw: () => this.display.clear(),
+  }
+
+  private setDraft(text: string): void {
+    this.state.editor.set(text)
+    this.state.completion.close()
+  }
+
+  private async callLua(
+    fn: (draft: string, scope: ChatState['session']['queue']['scope']) => Promise<unknown>,
+  ): Promise<void> {
+    const { session, editor } = this.state
+    const { scope } = session.queue
+    const before = editor.value
+    const draft = await fn(before, scope).catch((error) => (scope.signal.aborted ? undefined : Promise.reject(error)))
+    if (typeof draft !== 'string') return
+    if (editor.value === before) this.setDraft(draft)
+    else
+      session.events.notify(
+        'warning',
+        `The draft changed while a key's function ran, so it was not replaced with this:\n${draft}`,
+      )
+  }
+
+  /** @param steer whether a message joins the turn that is running, or waits for its end */
+  private submit(steer: boolean): void {
+    const { session, editor, completion, viewport } = this.state
+    if (!completion.enter()) return
+    // For terminals that cannot tell Shift+Enter from Enter.
+    if (editor.text[editor.cursor - 1] === '\\') return editor.replace(editor.cursor - 1, editor.cursor, '\n')
+    const text = editor.value.trimEnd()
+    if (text === '') return session.queue.release()
+    this.setDraft('')
+    viewport.toEnd()
+    viewport.prepare()
+    session.submit({ text }, { steer })
+    this.history.add(text)
+  }
+
+  /** Pressed twice with nothing to stop, it opens /rewind. */
+  private stop(): void {
+    const { session, completion, editor, view } = this.state
+    if (completion.list) return completion.close()
+    const isIdle = !session.queue.isBusy && view.queue.length === 0 && editor.text === ''
+    const isSecond = isIdle && Date.now() - this.idleStopAt < DOUBLE_PRESS_MS
+    this.idleStopAt = isIdle && !isSecond ? Date.now() : 0
+    // The config may have removed the command.
+    if (isSecond && session.log.isSaved && session.commands().has('rewind'))
+      session.submit({ text: '/rewind', generated: true })
+    else session.stop()
+  }
+
+  private interrupt(): void {
+    const { state } = this
+    if (state.editor.text !== '') this.setDraft('')
+    else if (state.session.queue.isBusy || state.view.isHeld) state.session.stop()
+    else this.quit()
+  }
+
+  private vertical(by: -1 | 1): void {
+    const { session, editor, completion } = this.state
+    if (completion.list) {
+      completion.hasMoved = true
+      return completion.list.move(by)
+    }
+    if (editor.moveRow(by, editorWidth(this.display.width - 2 * marginFor(this.display.width)))) return
+    const takenBack = by < 0 && editor.text === '' ? session.queue.takeBack() : undefined
+    const text = takenBack ?? this.history.step(by < 0 ? 'earlier' : 'later', editor.value)
+    if (text !== undefined) this.setDraft(text)
+  }
+
+  private searchHistory(): void {
+    const options = this.history.all().map((value) => ({ value, label: oneLine(value, 300) }))
+    this.state.open(
+      { id: 'history', kind: 'select', title: 'History', options },
+      ({ value }) => value === null || this.setDraft(value),
+    )
+  }
+
+  /** The wheel scrolls, a drag selects and copies, and a click presses a button or folds what is under it. */
+  private mouse({ action, row, column }: Extract<InputEvent, { type: 'mouse' }>): void {
+    const { state, pressedAt } = this
+    const { viewport } = state
+    const here = { row, column }
+    if (action === 'drag' && pressedAt) {
+      viewport.hold()
+      const isForward = row > pressedAt.row || (row === pressedAt.row && column >= pressedAt.column)
+      state.selection = isForward ? [pressedAt, here] : [here, pressedAt]
+    } else if (action === 'release') {
+      if (state.selection) this.copySelection(state.selection)
+      else if (pressedAt) this.click(here)
+      this.pressedAt = undefined
+    } else {
+      state.selection = undefined
+      if (action === 'press') this.pressedAt = here
+      else viewport.scroll(action === 'wheel-up' ? -WHEEL_ROWS : WHEEL_ROWS)
+    }
+  }
+
+  private copySelection(selection: [Point, Point]): void {
+    const { state, display } = this
+    const text = display.textIn(selection)
+    state.selection = undefined
+    state.viewport.scroll(0)
+    if (!text) return
+    copy(display, text)
+    state.say(`Copied ${plural(text.length, 'character')}.`)
+  }
+
+  private click({ row, column }: Point): void {
+    const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= column && column < to)
+    const block = this.state.viewport.blockAtRow[row]
+    if (button) this.state.session.submit({ text: button.command, generated: true })
+    else if (block) block.isToggled = !block.isToggled
+  }
+}

@@ -1,0 +1,95 @@
+// What the chat asks of the programs around it: the user's editor, the shell's job control, the clipboard.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { constants, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { readText, statOf } from '../../system/files.ts'
+import { childProcess, type HandOver } from '../../system/process.ts'
+import type { Display } from './display.ts'
+import { ignoreKeyboardSignals } from './keyboard-signals.ts'
+
+/** Lends the terminal to a program until it ends. */
+export async function handOver(
+  display: Display,
+  ...[[program = '', ...args], { cwd, env, input, capture, signal, timeoutMs }]: Parameters<HandOver>
+): ReturnType<HandOver> {
+  if (!display.isHeld) throw new Error('Another program has the terminal.')
+  if (!statOf(cwd)?.isDirectory()) throw new Error(`Cannot run ${program} in ${cwd}: it is no folder.`)
+  const heedSignals = ignoreKeyboardSignals()
+  display.release()
+  try {
+    const child = childProcess().spawn(program, args, {
+      ...{ cwd, signal, timeout: timeoutMs, env: { ...process.env, ...env } },
+      stdio: [input === undefined ? 'inherit' : 'pipe', capture ? 'pipe' : 'inherit', 'inherit'],
+    })
+    child.stdin?.on('error', () => {}).end(input)
+    const stdout = child.stdout
+      ? process
+          .getBuiltinModule('node:stream/consumers')
+          .buffer(child.stdout)
+          .catch(() => Buffer.alloc(0))
+      : Buffer.alloc(0)
+    const code = await new Promise<number>((resolve) => {
+      child.on('exit', (status, killer) => resolve(status ?? 128 + constants.signals[killer ?? 'SIGKILL']))
+      child.on('error', () => child.pid ?? resolve(127))
+    })
+    signal?.throwIfAborted()
+    return { code, stdout: await stdout, stderr: Buffer.alloc(0), timedOut: child.killed, leftOrphans: false }
+  } finally {
+    display.take()
+    heedSignals()
+  }
+}
+
+export async function editFile(display: Display, path: string): Promise<void> {
+  const editor = process.env.VISUAL || process.env.EDITOR || 'vi'
+  // Through the shell, as git does it, since the variable may hold arguments.
+  const { code } = await handOver(display, ['/bin/sh', '-c', `${editor} "$1"`, 'rille', path], { cwd: process.cwd() })
+  if (code === 127) throw new Error(`Cannot run the editor "${editor}". Set $EDITOR.`)
+  if (code !== 0) throw new Error(`The editor "${editor}" ended with status ${code}.`)
+}
+
+export async function editText(display: Display, text: string): Promise<string> {
+  const dir = mkdtempSync(join(tmpdir(), 'rille-'))
+  const path = join(dir, 'message.md')
+  try {
+    writeFileSync(path, text)
+    await editFile(display, path)
+    return readText(path).replace(/\n$/, '')
+  } finally {
+    rmSync(dir, { recursive: true, force: true })
+  }
+}
+
+export async function suspend(display: Display): Promise<void> {
+  display.release()
+  // The whole group, as the terminal would, in case Rille was started through npm.
+  process.kill(0, 'SIGTSTP')
+  // Reached once the shell resumes it, or at once where there is no job control.
+  await sleep(50)
+  display.take()
+}
+
+function clipboardProgram(): string[] | undefined {
+  if (process.env.SSH_TTY) return undefined
+  if (process.platform === 'darwin') return ['pbcopy']
+  return process.env.WAYLAND_DISPLAY
+    ? ['wl-copy']
+    : process.env.DISPLAY
+      ? ['xclip', '-selection', 'clipboard']
+      : undefined
+}
+
+/** Asks the terminal, which works over ssh, and also the desktop and tmux, for terminals that will not. */
+export function copy(display: Display, text: string): void {
+  display.write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`)
+  for (const [program, ...args] of [
+    clipboardProgram() ?? [],
+    process.env.TMUX ? ['tmux', 'load-buffer', '-w', '-'] : [],
+  ]) {
+    if (!program) continue
+    const child = childProcess().spawn(program, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+    child.on('error', () => {}).unref()
+    child.stdin.on('error', () => {}).end(text)
+  }
+}

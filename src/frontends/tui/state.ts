@@ -1,0 +1,194 @@
+import { oneLine } from '../../core/text.ts'
+import type { Answer, EventOf, Question, SessionEvent } from '../../core/types.ts'
+import { describeGoal } from '../../goals/describe.ts'
+import { SLASH } from '../../session/input/messages.ts'
+import type { Session } from '../../session/session.ts'
+import { eventsOf } from '../../store/replay.ts'
+import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
+import { Completion } from './completion.ts'
+import { type Content, Dialog } from './dialog.ts'
+import type { Frame } from './display.ts'
+import { Editor } from './editor.ts'
+import { LuaEditor } from './lua-editor.ts'
+import type { Overlay } from './overlay.ts'
+import { Overlays } from './overlays.ts'
+import { Statuses } from './status.ts'
+import { Transcript } from './transcript.ts'
+import { Viewport } from './viewport.ts'
+import { drawWelcome } from './welcome.ts'
+import { Window } from './window.ts'
+
+/** A question waits for a pause this long in the typing, so that keys meant for the draft cannot answer it. */
+const TYPING_PAUSE_MS = 700
+const FLASH_MS = 2000
+
+/** All that the chat shows, kept up to date from the session's events. */
+export class ChatState {
+  readonly editor = new Editor()
+  readonly luaEditor = new LuaEditor(this.editor, () => {
+    this.completion.close()
+    this.redraw()
+  })
+  readonly transcript = new Transcript([
+    { item: { kind: 'heading', draw: (width) => drawWelcome(this.session, this.view.messages === 0, width) } },
+  ])
+  readonly viewport: Viewport
+  readonly completion: Completion
+  readonly statuses: Statuses
+  view = EMPTY_VIEW
+  busySince?: number
+  flash?: string
+  selection?: Frame['selection']
+  typedAt = 0
+  readonly overlays = new Overlays()
+  private flashTimer?: NodeJS.Timeout
+  private model?: string | null
+
+  constructor(
+    readonly session: Session,
+    readonly redraw: () => void,
+  ) {
+    this.viewport = new Viewport(this.transcript, redraw)
+    this.completion = new Completion(session, this.editor, redraw)
+    this.statuses = new Statuses(session, redraw)
+    session.subscribe((event) => this.show(event))
+  }
+
+  show(event: SessionEvent): void {
+    this.view = reduce(this.view, [event])
+    this.transcript.follow(this.view)
+    this.apply(event)
+    this.redraw()
+  }
+
+  get dialog(): Overlay | undefined {
+    return this.overlays.top
+  }
+
+  open(content: Content, onClose?: (answer: Answer) => void): void {
+    const search = this.session.questions.searchOf(content.id)
+    const dialog = new Dialog(
+      content,
+      (answer) => {
+        this.dismiss(dialog, !answer.reason)
+        onClose?.(answer)
+      },
+      content.deliberate || (content.kind === 'confirm' && this.editor.text !== '' && this.session.queue.isBusy),
+      (value) => this.session.questions.preview(content.id, value).finally(this.redraw),
+      search && ((text, signal) => search(text, signal).finally(this.redraw)),
+      {
+        hasDraft: () => this.editor.text !== '',
+        isCommand: (line) => this.session.commands().has(SLASH.exec(line)?.[1]?.toLowerCase() ?? ''),
+        run: (text) => this.session.submit({ text }),
+      },
+    )
+    this.overlays.add(dialog)
+    this.redraw()
+  }
+
+  /** A word that goes away by itself. */
+  say(text: string): void {
+    this.flash = text
+    clearTimeout(this.flashTimer)
+    this.flashTimer = setTimeout(() => {
+      this.flash = undefined
+      this.redraw()
+    }, FLASH_MS)
+  }
+
+  /** @param keepsTyped what was typed at the dialog goes on in the draft */
+  private dismiss(dialog: Overlay | undefined, keepsTyped: boolean): void {
+    if (!dialog) return
+    this.overlays.remove(dialog)
+    if (keepsTyped && dialog.typed) this.editor.type(dialog.typed)
+  }
+
+  private apply(event: SessionEvent): void {
+    switch (event.type) {
+      case 'session.updated':
+        return this.follow(event)
+      case 'message':
+        return void this.statuses.refresh()
+      case 'agent.event':
+        return void (event.event.type === 'message' && this.statuses.refreshLater())
+      case 'input.returned':
+        if (!event.client) this.editor.set([event.text, this.editor.value].filter(Boolean).join('\n\n'))
+        return
+      case 'question':
+        return this.pose(event.question)
+      case 'question.closed':
+      case 'window.closed':
+        return this.dismiss(this.overlays.find(event.id), true)
+      case 'notice':
+        // A window may cover the whole transcript.
+        return this.dialog?.content.kind === 'window' ? this.say(oneLine(event.text, 300)) : undefined
+      case 'window':
+        return this.showWindow(event.window.id)
+      case 'report':
+        if (event.title) this.open({ id: event.title, kind: 'report', title: event.title, detail: event.text })
+        return
+      case 'goal.changed':
+        if (this.dialog?.content.id === 'Goal' && event.goal) this.dialog.content.detail = describeGoal(event.goal)
+        return
+      case 'transcript.reset':
+        return this.startOver()
+    }
+  }
+
+  /** Shows the saved session. Notices from before there was one, such as the config's, stay. */
+  private startOver(): void {
+    const { items } = this.view
+    const opening = items.flatMap((item) =>
+      item.kind === 'notice' ? { type: item.kind, level: item.level, text: item.text } : [],
+    )
+    const saved = eventsOf(this.session.log)
+    this.view = replay(this.view, opening.length === items.length ? [...saved, ...opening] : saved)
+    this.transcript.clear()
+    this.transcript.follow(this.view)
+    this.viewport.toEnd()
+  }
+
+  private follow({ session: { status, model } }: EventOf<'session.updated'>): void {
+    const isBusy = this.session.queue.isBusy && status !== 'idle'
+    this.busySince = isBusy ? (this.busySince ?? Date.now()) : undefined
+    void this.statuses.refresh()
+    if (model === this.model) return
+    this.model = model
+    // By a timer, so that the first frame does not wait for the price data.
+    setTimeout(() => this.showContextWindow(), 100)
+  }
+
+  private async showContextWindow(): Promise<void> {
+    // After an upgrade the price data may be gone, and the chat must go on without it.
+    await this.session.config.lookUpWindow().catch(() => {})
+    await this.statuses.refresh()
+  }
+
+  private get untilPause(): number {
+    return this.editor.text === '' ? 0 : this.typedAt + TYPING_PAUSE_MS - Date.now()
+  }
+
+  private showWindow(id: string): void {
+    const { drawing, queue } = this.session
+    const window = this.view.windows.find((open) => open.id === id)
+    const known = this.overlays.find(id)
+    if (!window) return
+    if (known instanceof Window) return known.update(window)
+    if (this.untilPause > 0) return void setTimeout(() => this.showWindow(id), this.untilPause)
+    const press = async (key: string, line: number): Promise<unknown> =>
+      drawing.windows.has(id) &&
+      drawing.windows.press(id, key, line, queue.scope).finally(() => this.session.config.rebuildIfDamaged())
+    this.overlays.add(new Window(window, press, () => drawing.windows.close(id), this.redraw))
+    this.redraw()
+  }
+
+  private pose(question: Question): void {
+    const { questions } = this.session
+    if (!questions.open.includes(question)) return
+    if (this.untilPause > 0) return void setTimeout(() => this.pose(question), this.untilPause)
+    this.open(question, (answer) => {
+      if (question.kind === 'approval' && answer.value === null) this.session.stop()
+      else questions.answer(question.id, answer)
+    })
+  }
+}

@@ -1,6 +1,0 @@
-import { messageOf } from '../../core/errors.ts'
-import type { Session } from '../../host/session.ts'
-
-export function warnUnseen(session: Session, error: unknown): void {
-  session.events.notify('warning', `No gateway can see this session: ${messageOf(error)}`)
-}

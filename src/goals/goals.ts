@@ -1,0 +1,76 @@
+import { Halted, type Supervisor } from '../agent/turn.ts'
+import type { Emit, Goal, NoticeLevel } from '../core/types.ts'
+import { afterCrash } from '../store/session-index.ts'
+import type { SessionLog } from '../store/session-log.ts'
+import { announceGoal, goalNotice } from './describe.ts'
+import { GoalRun } from './goal-run.ts'
+import { updateGoalTool } from './update-goal.ts'
+
+interface Needs {
+  log(): SessionLog
+  emit: Emit
+  notify(level: NoticeLevel, text: string): void
+  onStatusChange(goal: Goal): void
+  /** Whether a command that would stop the goal is waiting in the queue. */
+  isAskedToStop(): boolean
+}
+
+/** Keeps a session's one goal in step with its log, its front end and its Lua. */
+export class Goals {
+  current?: GoalRun
+
+  constructor(private readonly needs: Needs) {}
+
+  get active(): GoalRun | undefined {
+    return this.current?.isActive ? this.current : undefined
+  }
+
+  start(goal: Goal): void {
+    this.save(goal)
+    this.take(goal)
+  }
+
+  /** Takes up the goal of a session that was just opened. Nothing restarts one that was cut short. */
+  adopt(): void {
+    const log = this.needs.log()
+    if (log.goal?.status === 'active') {
+      const goal = afterCrash(log.goal)
+      log.record({ type: 'goal', goal })
+      log.append(log.main, { type: 'event', event: { type: 'notice', level: 'warning', text: announceGoal(goal) } })
+    }
+    this.take(log.goal)
+  }
+
+  /** For a turn that begins now. It works on the goal's behalf if the goal is active. */
+  supervisor(): Supervisor {
+    const { active, current, needs } = this
+    return {
+      hasGoal: active !== undefined,
+      admit(what) {
+        active?.admit()
+        if (active && what === 'request' && needs.isAskedToStop())
+          throw new Halted('Not run: the user is stopping the goal.')
+      },
+      charge: (usage, ms) => active?.charge(usage, ms),
+      noteResult: (call, result) => active?.noteResult(call, result),
+      noteStep: () => active?.noteStep(),
+      tools: current ? [updateGoalTool(active)] : [],
+      notice: () => current && goalNotice(current.goal),
+    }
+  }
+
+  private take(goal: Goal | null): void {
+    this.current?.retire()
+    this.current = goal ? new GoalRun(goal, (next, previous) => this.save(next, previous)) : undefined
+  }
+
+  private save(goal: Goal, previous?: Goal): void {
+    const { needs } = this
+    needs.log().record({ type: 'goal', goal })
+    needs.emit({ type: 'goal.changed', goal })
+    if (goal.status === previous?.status) return
+    if (goal.status !== 'active')
+      needs.notify(goal.status === 'complete' || goal.status === 'cancelled' ? 'info' : 'warning', announceGoal(goal))
+    needs.onStatusChange(goal)
+  }
+}

@@ -1,0 +1,136 @@
+import { Agent } from '../agent/agent.ts'
+import { runTurn } from '../agent/loop.ts'
+import { fireForMain, Halted, type Meter, type Turn } from '../agent/turn.ts'
+import type { LiveConfig } from '../config/live-config.ts'
+import { BadReply, messageOf, whyStopped } from '../core/errors.ts'
+import type { Args, Scope, UserMessage } from '../core/types.ts'
+import type { Events } from '../events/events.ts'
+import type { Questions } from '../events/questions.ts'
+import type { Goals } from '../goals/goals.ts'
+import type { LanguageServers } from '../lsp/servers.ts'
+import type { Quota } from '../models/limits.ts'
+import type { SessionLog } from '../store/session-log.ts'
+import type { McpServers } from '../tools/mcp/servers.ts'
+import type { Workspace } from './workspace.ts'
+
+interface Needs {
+  cwd: string
+  events: Events
+  questions: Questions
+  config: LiveConfig
+  workspace: Workspace
+  goals: Goals
+  mcp: McpServers
+  lsp: LanguageServers
+  /** A scope that the latest Stop has not spent. */
+  freshScope(): Scope
+  meter(scope: Scope): Meter
+  onChange(): void
+  requireSandbox(): Promise<void>
+}
+
+/** Owns the main agent, and through it all others, and runs its turns. */
+export class Agents {
+  /** Absent until a session's log is open. */
+  current?: Agent
+  /** By provider name. */
+  readonly quotas = new Map<string, Quota[]>()
+
+  constructor(private readonly needs: Needs) {}
+
+  get main(): Agent {
+    if (!this.current) throw new Error('The session has not started.')
+    return this.current
+  }
+
+  get log(): SessionLog {
+    return this.main.host.log
+  }
+
+  /** Stops a sub-agent and leaves the others running. False if it is not at work. */
+  stopOne(id: string): boolean {
+    const agent = this.main.descendants.find((each) => each.id === id)
+    agent?.stop(new Error('The user stopped this sub-agent before it had finished.'))
+    return agent !== undefined
+  }
+
+  start(log: SessionLog): void {
+    const { cwd, events, questions, config, mcp, onChange } = this.needs
+    this.current = new Agent(
+      {
+        log,
+        attended: questions.attended,
+        granted: [],
+        quotas: this.quotas,
+        lsp: this.needs.lsp,
+        mode: () => config.settings.options.mode,
+        mcpTools: () => mcp.all.flatMap(({ tools }) => tools),
+        portUsers: () => ({
+          providers: [...config.settings.providers.values()],
+          mcpServers: mcp.all.map((server) => server.config),
+          hosts: config.settings.sandbox.hosts,
+        }),
+        configFiles: () => [...config.current.sources.read.keys()],
+        emit: events.emit,
+        ask: (question, signal) => questions.ask(question, signal),
+        warn: (warnings) => events.warn(warnings),
+        onJobChange: ({ id, command, state, isRunning }) => {
+          if (!isRunning) this.main.notify('info', `Job ${id} (${command}): ${state}. See /jobs.`)
+          onChange()
+        },
+      },
+      cwd,
+    )
+  }
+
+  /** Takes the settings in force and finds the context afresh. The turn keeps both to its end. */
+  async beginTurn(scope: Scope): Promise<Turn> {
+    const { config, workspace, goals, events } = this.needs
+    // Before the context is read, which must hold nothing that a confined job has planted.
+    await this.main.sandbox?.inspect()
+    await config.followImports('never', scope)
+    await this.needs.requireSandbox()
+    const { settings } = config
+    const context = await workspace.discover(scope)
+    return {
+      ...scope,
+      agent: this.main,
+      settings,
+      context,
+      systemPrompt: context.systemPrompt,
+      supervisor: goals.supervisor(),
+      meter: this.needs.meter(scope),
+      keys: new Map(),
+      onOutput: (text) => events.emit({ type: 'progress', text: text.trim() }),
+    }
+  }
+
+  /** A turn of the main agent, with what follows from how it ends. */
+  async runTurn(turn: Turn, message: UserMessage, schema?: Args): Promise<void> {
+    const { config, workspace, mcp, goals, freshScope } = this.needs
+    const finish = (status: string, reply: string, error?: string): Promise<unknown> =>
+      // After Stop the turn's own signal is spent, and the handlers must still run.
+      fireForMain({ ...turn, ...freshScope() }, 'turn_end', { status, reply, error })
+    this.log.noteLocation(await workspace.location())
+    config.keepModel()
+    let reply: string
+    try {
+      await mcp.settle(turn.signal)
+      const final = await this.main.tracker
+        .during(() => runTurn(turn, message, schema))
+        .catch((error) => (error instanceof Halted ? undefined : Promise.reject(error)))
+      turn.signal.throwIfAborted()
+      if (schema && !final) throw new BadReply('schema', 'The goal ended the turn before a reply fitted the schema.')
+      if (schema) turn.meter.noteOutput(final?.output)
+      reply = final?.reply ?? ''
+    } catch (error) {
+      const isStopped = turn.signal.aborted
+      goals.active?.pause(
+        isStopped ? (whyStopped(turn.signal) ?? 'you stopped it') : `a turn failed: ${messageOf(error)}`,
+      )
+      await finish(isStopped ? 'stopped' : 'failed', '', isStopped ? undefined : messageOf(error))
+      throw error
+    }
+    await finish('done', reply)
+  }
+}

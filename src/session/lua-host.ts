@@ -1,0 +1,112 @@
+import { isTurn, type Turn } from '../agent/turn.ts'
+import { eitherSignal } from '../core/async.ts'
+import type { Scope } from '../core/types.ts'
+import type { Host } from '../lua/host.ts'
+import { knownModels } from '../models/facts.ts'
+import { isUsable, resolveModel } from '../models/resolve.ts'
+import { holdOf, setHold } from '../store/hold.ts'
+import type { Input } from '../store/records.ts'
+import { storedKey } from '../store/user-data.ts'
+import type { Parts } from './parts.ts'
+import { announceUpdate, infoOf } from './status.ts'
+
+/** What Lua may ask of a session. The parts are looked up at each call, since Lua is made before most of them. */
+export function luaHost(parts: Parts, submit: (input: Input, steer: boolean) => void, stop: () => void): Host {
+  const untilReload = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+    eitherSignal(signal, parts.config.current.runtime.scope.signal, work)
+  /** Work from inside a turn shares that turn. From anywhere else it gets its own. It ends with its agent and with the Lua state. */
+  const within = async <T>(scope: Scope, what: string, work: (turn: Turn) => Promise<T>): Promise<T> => {
+    const turn = isTurn(scope) ? scope : await parts.agents.beginTurn(scope)
+    const run = (): Promise<T> =>
+      untilReload(scope.signal, (either) =>
+        eitherSignal(either, turn.agent.signal, (signal) => work({ ...turn, signal, taskSignal: undefined })),
+      )
+    return isTurn(scope) ? run() : turn.agent.tracker.onItsOwn(scope, what, run)
+  }
+  const openLog = () => parts.agents.current?.host.log
+  return {
+    cwd: parts.options.cwd,
+    hasScreen: parts.frontEnd.screen !== undefined,
+    get editor() {
+      return parts.frontEnd.screen?.editor()
+    },
+    get terminal() {
+      return parts.frontEnd.screen?.terminal()
+    },
+    isInteractive: parts.frontEnd.interactive ?? false,
+    checkout: () => parts.workspace.checkout(),
+    notify: (level, text) => parts.events.notify(level, text),
+    turnOff: (name, cause) => parts.watchdog.noteFailure(name, cause),
+    isOff: (name) => parts.watchdog.isOff(name),
+    ask: (question, signal) => untilReload(signal, (either) => parts.questions.ask(question, either)),
+    send: (text, { asTyped, steer }) => submit({ text, literal: !asTyped, ...parts.queue.author }, steer),
+    stop,
+    within,
+    callTool: (name, args, scope) =>
+      within(
+        scope,
+        name,
+        async (turn) => (await (await import('../agent/calls/tool-call.ts')).callTool(turn, name, args)).message,
+      ),
+    run: (request, scope) =>
+      within(scope, request.prompt, async (turn) =>
+        (await import('../agent/delegate/sub-agent.ts')).runSubAgent(turn, request),
+      ),
+    async askModel(question, scope) {
+      const turn = isTurn(scope) ? scope : await parts.agents.beginTurn(scope)
+      // As part of that turn, since it changes no file and so is no work of its own for /undo.
+      return within(turn, question.prompt, async (turn) =>
+        (await import('../agent/side-request.ts')).askAside(turn, question),
+      )
+    },
+    trackTask: (work) => parts.tasks.track(work),
+    info: () => infoOf(parts),
+    messages: () => parts.agents.main.conversation.history,
+    rebuilds: () => parts.agents.log.rebuilds,
+    getState: (key) => openLog()?.values.get(key),
+    setState(key, value) {
+      parts.agents.log.record({ type: 'state', key, value })
+      parts.drawing.widgets.refresh()
+    },
+    inForce(loading) {
+      const { config } = parts
+      return loading
+        ? config.preferences.settings(loading, config.current.handlers, openLog()?.choices)
+        : config.settings
+    },
+    choose(choices) {
+      if (choices.model) resolveModel(choices.model, parts.config.settings.providers)
+      parts.config.choose(choices)
+    },
+    getHold() {
+      const { current, preferences } = parts.config
+      const hold = holdOf(openLog())
+      return (
+        hold && {
+          ...hold,
+          mode: preferences.settings(current.draft, current.handlers, openLog()?.choices).options.mode,
+        }
+      )
+    },
+    setHold(hold) {
+      setHold(parts.agents.log, hold)
+      parts.config.refresh()
+    },
+    async models() {
+      const { providers, model } = parts.config.settings
+      const usable = [...providers.values()].filter((provider) => isUsable(provider, storedKey))
+      const lists = await Promise.all(
+        usable.map(async (provider) => (await knownModels(provider)).map((id) => `${provider.name}/${id}`)),
+      )
+      return [...new Set([model ?? [], ...lists].flat())]
+    },
+    setWidget: (key, widget) => parts.drawing.widgets.set(key, widget),
+    openWindow: (request) => parts.drawing.windows.open(request),
+    handOver: parts.frontEnd.screen?.handOver,
+    changes: async (scope, signal) => (await (await import('./review.ts')).currentChanges(parts, scope, signal)).files,
+    setStatus(key, text) {
+      parts.statuses.set(key, text ?? '')
+      announceUpdate(parts)
+    },
+  }
+}

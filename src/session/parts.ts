@@ -1,0 +1,34 @@
+import type { LiveConfig } from '../config/live-config.ts'
+import type { FrontEnd, SessionOptions } from '../config/options.ts'
+import type { Watchdog } from '../config/watchdog.ts'
+import type { Events } from '../events/events.ts'
+import type { Questions } from '../events/questions.ts'
+import type { Goals } from '../goals/goals.ts'
+import type { StatusText } from '../settings/settings.ts'
+import type { McpServers } from '../tools/mcp/servers.ts'
+import type { Agents } from './agents.ts'
+import type { Drawing } from './drawing/drawing.ts'
+import type { Queue } from './input/queue.ts'
+import type { Logs } from './logs.ts'
+import type { Tasks } from './tasks.ts'
+import type { Workspace } from './workspace.ts'
+
+/** What a session is made of. Code that works across them names the ones it needs. */
+export interface Parts {
+  readonly options: SessionOptions
+  readonly frontEnd: FrontEnd
+  readonly events: Events
+  readonly questions: Questions
+  readonly workspace: Workspace
+  readonly config: LiveConfig
+  readonly mcp: McpServers
+  readonly logs: Logs
+  readonly goals: Goals
+  readonly agents: Agents
+  readonly queue: Queue
+  readonly tasks: Tasks
+  readonly watchdog: Watchdog
+  readonly drawing: Drawing
+  /** Pieces of the footer that Lua set after loading. */
+  readonly statuses: Map<string, StatusText>
+}

@@ -1,0 +1,77 @@
+import { homedir } from 'node:os'
+import { messageOf, UsageError } from '../core/errors.ts'
+import { findConfiner } from '../sandbox/availability.ts'
+import { listDir } from '../system/files.ts'
+import { isInside, realPath, uninspectedDir } from '../system/paths.ts'
+import type { Parts } from './parts.ts'
+
+type Needs = Pick<Parts, 'agents' | 'config' | 'events' | 'frontEnd' | 'options' | 'workspace'>
+
+/** Before any config is read, in case a killed Rille's command has planted one. */
+export async function inspectAfterCrash({ events }: Needs): Promise<void> {
+  if (listDir(uninspectedDir()).length === 0) return
+  for (const text of await (await import('../sandbox/after-crash.ts')).inspectAfterCrash())
+    events.notify('warning', text)
+}
+
+/** What can be known against the sandbox without starting it. */
+function plainProblem({ workspace: { knownCheckout } }: Needs): string | undefined {
+  if (knownCheckout && isInside(knownCheckout.root, realPath(homedir())))
+    return 'it never lets commands write to all of your home folder. Start Rille in a project.'
+  const found = findConfiner(knownCheckout?.root)
+  return 'problem' in found ? found.problem : undefined
+}
+
+/** Starts the main agent's sandbox, which proves it. Gives why it does not work, if it does not. */
+export async function sandboxProblem(needs: Needs): Promise<string | undefined> {
+  const { agents, config, workspace } = needs
+  const checkout = workspace.knownCheckout ?? (await workspace.checkout())
+  const problem = plainProblem(needs)
+  if (problem) return problem
+  const { main } = agents
+  try {
+    const { sandboxOf, termsOf } = await import('../agent/calls/sandbox.ts')
+    const sandbox = sandboxOf(main, checkout)
+    await sandbox.inspect()
+    await sandbox.prepare(termsOf(main, config.settings, workspace.context))
+    return undefined
+  } catch (error) {
+    return main.signal.aborted ? undefined : messageOf(error)
+  }
+}
+
+/**
+ * In sandbox mode, makes sure of the sandbox. Without one, the chat goes on in `edit` and says why,
+ * as does a session whose mode nobody chose. All else refuses.
+ * @param quickly look only at what costs no time
+ */
+export async function requireSandbox(needs: Needs, { quickly = false } = {}): Promise<void> {
+  const { config, events, frontEnd, options } = needs
+  if (config.settings.options.mode !== 'sandbox') return
+  const problem = quickly ? plainProblem(needs) : await sandboxProblem(needs)
+  if (!problem || config.preferences.lacksSandbox) return
+  config.preferences.defaultMode = 'edit'
+  config.preferences.lacksSandbox = frontEnd.screen !== undefined && options.mode !== 'sandbox'
+  config.refresh()
+  if (config.settings.options.mode === 'sandbox') throw new UsageError(`The sandbox cannot be used: ${problem}`)
+  events.notify('warning', `The mode is edit, so commands ask first. The sandbox cannot be used: ${problem}`)
+}
+
+/** Finds out which mode an interactive session starts in, before its client is told. A chosen mode is refused by its first turn. */
+export async function settleMode(needs: Needs): Promise<void> {
+  if (needs.frontEnd.interactive) await requireSandbox(needs).catch(() => {})
+}
+
+/** Whenever the mode becomes `sandbox`, starts it in the background, so that neither the prompt nor the first command waits. */
+export function startSandboxEarly(needs: Needs): void {
+  let mode: string | null = null
+  const start = (): void => {
+    // One that a turn has started is left alone: inspecting it now would blame a job for what a ! command is making.
+    if (!needs.agents.main.sandbox) requireSandbox(needs).catch(() => {})
+  }
+  needs.events.subscribe((event) => {
+    if (event.type !== 'session.updated' || event.session.mode === mode) return
+    mode = event.session.mode
+    if (mode === 'sandbox') setTimeout(start, 300).unref()
+  })
+}
