@@ -58,33 +58,7 @@ if agent.ui.is_interactive then
   end)
 end
 
----A command whose code is loaded when it is first used.
----@param name string
----@param hint? string
----@param description string
-local function command(name, hint, description)
-  agent.add_command {
-    name = name,
-    hint = hint,
-    description = description,
-    immediate = true,
-    complete = function() return require('rille.commands')[name].choices() end,
-    run = function(text) return require('rille.commands')[name].run(text) end,
-  }
-end
-
-command('model', '[provider/id]', 'Choose the model for this session')
-command('mode', '[read-only|ask|edit|sandbox|auto]', 'Choose what runs without asking')
-command('reasoning', '[default|off|low|medium|high]', 'Choose how hard the model thinks')
-command('usage', nil, "Show this session's tokens, cost and use of the cache")
-
-agent.add_command {
-  name = 'btw',
-  hint = 'QUESTION',
-  description = 'Ask on the side, without adding to the conversation',
-  immediate = true,
-  run = function(text) return require 'rille.btw'(text) end,
-}
+require 'rille.commands'
 
 agent.add_command {
   name = 'plan',

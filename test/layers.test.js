@@ -39,6 +39,20 @@ test('no folder imports from one that is built on it', () => {
   expect(own.filter((each) => !isAllowed(each))).toEqual([])
 })
 
+/** A session's parts, and the doors to them. `reply-schema` only checks a schema. */
+const PARTS = /^(session|config|events|goals|agent|lua|imports|lsp)\//
+const DOORS =
+  /^(session\/(session|chat-session|actions\/(index|openapi))|config\/(options|caps)|agent\/reply-schema)\.ts$/
+
+test("no front end imports a session's parts", () => {
+  const reached = imports
+    .filter(({ file, name }) => file.startsWith('frontends/') && name.startsWith('.'))
+    .map(({ file, name }) => ({ file, path: join(dirname(file), name) }))
+    .filter(({ path }) => PARTS.test(path))
+  expect(reached.length).toBeGreaterThan(10)
+  expect(reached.filter(({ path }) => !DOORS.test(path))).toEqual([])
+})
+
 test('core, settings and view touch no file, process or network', () => {
   const pure = imports.filter(({ folder }) => ['core', 'settings', 'view'].includes(folder))
   expect(pure.filter(({ name }) => /^node:(?!events$)|\/system\//.test(name))).toEqual([])

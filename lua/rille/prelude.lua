@@ -27,6 +27,16 @@ function agent.add_plugins(...)
   end
 end
 
+for _, name in ipairs(host.shorthands) do
+  local group, key = name:match '^(%w+)%.(.+)'
+  local owner = group and agent[group] or agent
+  local check = owner[key or name]
+  owner[key or name] = function(...)
+    check(...)
+    return require('rille.shorthands')[name](...)
+  end
+end
+
 -- The stock searchers look in the working directory and run JavaScript files.
 package.searchers = { package.searchers[1], find_module }
 package.path, package.jspath, package.loadlib = '', nil, nil

@@ -102,7 +102,10 @@
 ---@field immediate? boolean # Runs at once during a turn, instead of waiting in the queue.
 ---@field yields? boolean # Has no effect, since a command always wins over a template.
 ---@field complete? fun(text: string): string[] # Candidates for its argument, given what is typed so far.
----@field run fun(text: string): any, string? # Gets the text after the name. `nil, message` reports a failure.
+---@field run fun(text: string, from: rille.CommandSource): any, string?, 'refused'? # Gets the text after the name. `nil, message` reports a failure. With `'refused'` as a third value, the fault is the user's, and a headless run exits with status 2.
+
+---@class rille.CommandSource
+---@field terminal boolean # It was given in the chat, and not by a client, so a program may take the terminal.
 
 ---@class rille.McpServer
 ---@field name string
@@ -162,6 +165,7 @@
 ---@field status 'added'|'modified'|'deleted'|'renamed'
 ---@field from? string # Where a renamed file was.
 ---@field diff string # Its part of a patch that `git apply` takes.
+---@field digest? string # From `get_changes`: names exactly these changes, for `session.revert`.
 ---@field note? string # Why `diff` is empty, as for a file over 10 MB.
 
 ---@class rille.PluginSpec
@@ -181,7 +185,8 @@
 ---@field timeout_ms? integer # How long a change waits for it, its start included. Default: 5 seconds.
 
 ---@class rille.KeymapOptions
----@field description? string # What `/help` says that a function does.
+---@field description? string # What `/help` says that it does.
+---@field args? table<string, any> # For an action of the session.
 
 ---@class rille.Theme
 ---@field accent? string
@@ -282,6 +287,21 @@
 ---@field cause 'compaction'|'undo'|'model'|'reasoning'|'context'|'tools'|'handler'|'expired'
 ---@field usage rille.Usage
 
+---@class rille.SelectOptions
+---@field initial? string # The value of the item to start on.
+---@field detail? string # Text to show above the items.
+---@field preview? fun(item: any): rille.Lines? # Draws the item under the cursor.
+---@field multi? boolean # Tab marks an item, and the result is a list.
+---@field search? fun(text: string): table[] # Gives the items that match what is typed by more than their labels, each with its `value`.
+---@field searchable? boolean # If false, the items are numbered choices.
+---@field deliberate? boolean # Text that the user is already typing cannot answer it. Default: true for numbered choices during a turn.
+
+---@class rille.Picker
+---@field title string
+---@field items (string|{ label: string, hint: string?, value: string?, [string]: any })[]
+---@field preview? fun(item: any): rille.Lines? # Draws the item under the cursor.
+---@field multi? boolean # Tab marks an item, and the result is a list.
+
 ---@class rille.EditorGet
 ---@field unfold? boolean
 
@@ -341,12 +361,6 @@
 ---@field title? string
 ---@field line? integer # The line to put the cursor on.
 
----@class rille.Picker
----@field title string
----@field items (string|{ label: string, hint: string?, [string]: any })[] # Strings, or tables with a `label`, a `hint` and any fields of your own.
----@field preview? fun(item: any): rille.Lines? # Draws the item under the cursor.
----@field multi? boolean # Tab marks an item.
-
 ---@class rille.Presence
 ---@field focused? boolean # Nil until the terminal has once reported losing focus. Some never do.
 ---@field idle_ms number # The time since the last key or gain of focus.
@@ -392,6 +406,9 @@
 ---@field env? table<string, string> # Added to Rille's own environment.
 ---@field merge_stderr? boolean # Its standard error is read together with its output.
 
+---@class rille.WriteOptions
+---@field private? boolean # Only you can read the file, or the folders made for it.
+
 ---@class rille.Stat
 ---@field type 'file'|'directory'|'other'
 ---@field size number
@@ -412,6 +429,235 @@
 ---@field headers table<string, string>
 ---@field body string
 ---@field location? string # Where a redirect leads, as a full URL.
+
+---@class rille.RenameArgs
+---@field title string
+
+---@class rille.NewSessionArgs
+
+---@class rille.ResumeArgs
+---@field id string # Or whatever `find_session` takes.
+
+---@class rille.ForkArgs
+
+---@class rille.ListSessionsArgs
+---@field search? string # Only those whose title holds this text, or in which it was said.
+---@field all? boolean # Those of every project.
+
+---@class rille.FoundSession
+---@field session rille.Session # Without the size of its context.
+---@field match? string # What was said around the text that was searched for.
+
+---@class rille.FindSessionArgs
+---@field name string
+
+---@class rille.RunTurnArgs
+---@field text string
+---@field schema? table<string, any> # A JSON Schema that the final reply has to fit.
+
+---@class rille.TurnResult
+---@field status 'done'|'failed'|'refused'|'stopped'
+---@field reply string
+---@field error? string
+---@field output? any # With a schema: the reply as a value that fits it.
+
+---@class rille.ListMessagesArgs
+---@field from? integer # The number of the first. Without it, the list ends with the last message.
+---@field limit? integer
+---@field agent? string # A sub-agent's id, for its messages.
+---@field images? boolean # Include the images.
+
+---@class rille.ListTurnsArgs
+
+---@class rille.Turn
+---@field number integer # As `undo` and `rewind` take it.
+---@field text string # The input that began it.
+---@field kind 'turn'|'abandoned'|'end' # A rewind leaves turns `abandoned`. An `end` is the place after the last turn of such a branch.
+---@field at? string # When it began.
+---@field files string[] # The absolute paths of the files that it changed.
+
+---@class rille.RewindArgs
+---@field turn? integer
+---@field part? 'both'|'chat'|'files' # What goes back. Default: `both`.
+---@field rest? boolean # Skip the files that are in the way, and ask nothing.
+
+---@class rille.UndoArgs
+---@field turn? integer # Take back the files of this turn alone, and keep the conversation.
+---@field revert? boolean # Take back the last revert, even if turns have followed it.
+---@field rest? boolean # Skip the files that are in the way, and ask nothing.
+
+---@class rille.RedoArgs
+---@field rest? boolean # Skip the files that are in the way, and ask nothing.
+
+---@class rille.RevertArgs
+---@field digest string # From the file's entry in the list of changes.
+---@field scope? 'turn'|'session'|'git' # That of the list. Default: `session`.
+---@field hunk? integer # How many hunks come before it.
+
+---@class rille.CompactArgs
+---@field focus? string # What the summary should keep above all.
+
+---@class rille.ListAgentsArgs
+
+---@class rille.AgentInfo
+---@field id string
+---@field name string # Its kind and its number in the session, as `explore 2`.
+---@field task string
+---@field status 'running'|'done'|'failed'|'refused'|'stopped'
+---@field tokens number
+---@field error? string
+
+---@class rille.StopAgentArgs
+---@field id string
+
+---@class rille.ListJobsArgs
+
+---@class rille.JobInfo
+---@field id string
+---@field command string
+---@field running boolean
+---@field state string # In words, with the ports that it listens on.
+
+---@class rille.ReadJobArgs
+---@field id string
+---@field max_chars? integer # Leave out the middle of a longer one.
+
+---@class rille.StopJobArgs
+---@field id string
+
+---@class rille.ListQueueArgs
+
+---@class rille.QueueItem
+---@field turn string # The id that its turn will have.
+---@field text string
+---@field state 'queued'|'steering'|'held' # `steering` joins the running turn, and `held` waits for `send_queue`.
+
+---@class rille.SendQueueArgs
+
+---@class rille.DropQueueArgs
+---@field turn? string # Only the item with this id.
+---@field hand_back? boolean # Put its text in the caller's editor, or else in its sender's.
+
+---@class rille.RunCommandArgs
+---@field name string
+---@field text? string # What follows its name.
+
+---@class rille.SetModeArgs
+---@field mode 'read-only'|'ask'|'edit'|'sandbox'|'auto'
+
+---@class rille.SetModelArgs
+---@field model string
+
+---@class rille.ListModelsArgs
+
+---@class rille.GetConfiguredArgs
+
+---@class rille.Configured
+---@field model? string
+---@field options? rille.Options
+
+---@class rille.SaveSettingsArgs
+---@field model? string
+---@field options? rille.Options
+
+---@class rille.AddDirArgs
+---@field path string
+
+---@class rille.ListRulesArgs
+
+---@class rille.RuleInfo
+---@field kind string # `deny`, `ask` or `allow`, or a key of `add_sandbox`.
+---@field rule string
+---@field source string # Where it comes from, in words.
+---@field removable boolean
+
+---@class rille.RemoveRuleArgs
+---@field rule string
+
+---@class rille.ListMcpServersArgs
+
+---@class rille.McpServerInfo
+---@field name string
+---@field state string
+---@field tools rille.McpOffer[]
+---@field prompts rille.McpOffer[]
+
+---@class rille.McpOffer
+---@field name string
+---@field description string
+---@field shadowed_by? string # What has its name already, so that it is left out.
+
+---@class rille.RestartMcpServerArgs
+---@field name string
+
+---@class rille.SignInMcpServerArgs
+---@field name string
+
+---@class rille.ListCommandsArgs
+
+---@class rille.CommandInfo
+---@field name string
+---@field description string
+---@field hint? string
+
+---@class rille.ListKeysArgs
+
+---@class rille.KeyInfo
+---@field key string
+---@field description? string
+
+---@class rille.ListSkillsArgs
+
+---@class rille.SkillInfo
+---@field name string
+---@field description string
+---@field path string
+---@field scope string
+---@field unlisted? string # How it is reached, if the prompt does not list it.
+---@field allowed_tools? string
+
+---@class rille.GetMemoryFilesArgs
+
+---@class rille.DescribeProjectArgs
+
+---@class rille.ProjectInfo
+---@field name string
+---@field root string
+---@field remote? string
+---@field source 'remote'|'alias'|'folder' # What its name comes from.
+---@field note? string # What is odd about that.
+---@field dirs rille.Dirs
+
+---@class rille.Dirs
+---@field config string
+---@field prompts string
+---@field project string # This project's private folder, in the prompts directory.
+---@field sessions string
+
+---@class rille.GetContextArgs
+
+---@class rille.ExplainContextArgs
+
+---@class rille.ExplainSandboxArgs
+
+---@class rille.GetLimitsArgs
+
+---@class rille.Limits
+---@field provider string
+---@field quotas? rille.Quota[] # Absent until it has replied.
+
+---@class rille.Quota
+---@field name string
+---@field limit? number
+---@field remaining? number
+---@field resets_in_ms? number # 0 once it has reset.
+
+---@class rille.CheckArgs
+
+---@class rille.Finding
+---@field level 'ok'|'warning'|'error'
+---@field subject string
+---@field message string
 
 ---@class rille.ReconfigureEvent
 ---@field reason 'startup'|'reload'
@@ -538,12 +784,13 @@
 agent = {}
 agent.ui = {}
 agent.editor = {}
-agent.text = {}
 agent.terminal = {}
 agent.fs = {}
 agent.json = {}
 agent.http = {}
 agent.html = {}
+agent.text = {}
+agent.session = {}
 
 ---Rille's version.
 ---@type string
@@ -556,6 +803,14 @@ agent.ui.has_screen = nil
 ---Whether a person is there: in the chat, in an editor, or in a gateway session that was created as interactive.
 ---@type boolean
 agent.ui.is_interactive = nil
+
+---Whether anyone can answer a question: a person, or a program that is a client.
+---@type boolean
+agent.ui.can_ask = nil
+
+---The folder in which Rille keeps its sessions and keys.
+---@type string
+agent.data_dir = nil
 
 ---JSON's null.
 ---@type any
@@ -635,7 +890,7 @@ function agent.set_model(model) end
 ---@return string?
 function agent.get_model() end
 
----The known models of the providers that have a key or need none, as `provider/id`. Only after loading. Waits.
+---Short for `session.list_models()`. Only after loading. Waits.
 ---@return string[]
 function agent.get_models() end
 
@@ -731,7 +986,7 @@ function agent.add_plugins(plugins) end
 ---@param server rille.LanguageServer
 function agent.add_language_server(server) end
 
----Binds a key to an [action](#key-actions), a `/command` or a function, or unbinds it with `false`. Write a key as `ctrl+g` or `<C-g>`, and a sequence as `ctrl+x ctrl+e` or `<C-x><C-e>`. A function gets the draft, and may return a new one. Only while loading.
+---Binds a key to an [action of the chat](#key-actions), an [action of the session](#session-actions) such as `session.undo`, a `/command` or a function, or unbinds it with `false`. Write a key as `ctrl+g` or `<C-g>`, and a sequence as `ctrl+x ctrl+e` or `<C-x><C-e>`. A function gets the draft, and may return a new one. Only while loading.
 ---@param key string
 ---@param action string|(fun(draft: string): string?)|false
 ---@param options? rille.KeymapOptions
@@ -751,24 +1006,41 @@ function agent.set_status(key, text) end
 ---@param level? 'info'|'warning'|'error'
 function agent.ui.notify(text, level) end
 
+---Shows a longer text: in a panel in the chat, and on stdout when headless. The model does not see it. Only after loading. Waits.
+---@param title string
+---@param text string
+function agent.ui.report(title, text) end
+
+---Offers a searchable list. Returns the chosen item, or nil when it is dismissed or nobody is there. A string in place of the options is `initial`. You can replace this function: `ui.pick`, `ui.confirm`, `ui.ask` and the commands that are written in Lua all call it. Only after loading. Waits.
+---@param title string
+---@param items (string|{ label: string, hint: string?, value: string?, [string]: any })[]
+---@param options? string|rille.SelectOptions
+---@return any?
+function agent.ui.select(title, items, options) end
+
+---Asks for text. Returns nil when it is dismissed or nobody is there. Only after loading. Waits.
+---@param title string
+---@param initial? string
+---@param detail? string
+---@return string?
+function agent.ui.input(title, initial, detail) end
+
+---`ui.select`, with its arguments in one table. Only after loading. Waits.
+---@param picker rille.Picker
+---@return any?
+function agent.ui.pick(picker) end
+
 ---Asks yes or no. With nobody to ask, the answer is no. Only after loading. Waits.
 ---@param question string
 ---@param detail? string
 ---@return boolean
 function agent.ui.confirm(question, detail) end
 
----Offers a searchable list. Returns the choice, or nil when it is dismissed or nobody is there. Only after loading. Waits.
----@param title string
----@param choices string[]
----@param initial? string
+---Asks a question in such a way that text which the user is already typing cannot answer it by accident. They pick a choice, or choose to type an answer. Returns nil when it is dismissed or nobody is there. Only after loading. Waits.
+---@param question string
+---@param choices? string[]
 ---@return string?
-function agent.ui.select(title, choices, initial) end
-
----Asks for text. Returns nil when it is dismissed or nobody is there. Only after loading. Waits.
----@param title string
----@param initial? string
----@return string?
-function agent.ui.input(title, initial) end
+function agent.ui.ask(question, choices) end
 
 ---The draft and its cursor. With `unfold`, long pastes are given in full. Outside the chat the draft is empty. Only after loading.
 ---@param how? rille.EditorGet
@@ -779,12 +1051,6 @@ function agent.editor.get(how) end
 ---@param change rille.EditorChange
 ---@return boolean
 function agent.editor.set(change) end
-
----Changes the case of letters in any script. Lua's own `upper` and `lower` know only ASCII.
----@param text string
----@param case 'lower'|'upper'|'swap'
----@return string
-function agent.text.change_case(text, case) end
 
 ---Completes words that start with `trigger` in the chat. `complete` gets the rest of the word, and returns items, of which the chat lists those that match. The function may wait, and is stopped when the word changes. Only while loading.
 ---@param source rille.CompletionSource
@@ -823,11 +1089,6 @@ function window:close(value) end
 ---@return any?
 function window:wait() end
 
----Offers a searchable list. Returns the chosen item, or with `multi` a list of them; nil when it is dismissed or nobody is there. Only after loading. Waits.
----@param picker rille.Picker
----@return any?
-function agent.ui.pick(picker) end
-
 ---Tells you whether the user seems to be at the terminal. Outside the chat it returns nil. Only after loading.
 ---@return rille.Presence?
 function agent.terminal.get_presence() end
@@ -846,6 +1107,16 @@ function agent.terminal.notify(title, body) end
 ---@return string
 ---@return string? problem
 function agent.terminal.edit(text) end
+
+---Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
+---@param path string
+---@return boolean
+---@return string? problem
+function agent.terminal.edit_file(path) end
+
+---Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing. Only after loading. Waits.
+---@param id string
+function agent.terminal.show_agent(id) end
 
 ---Queues a message for the model. Only after loading.
 ---@param text string
@@ -881,12 +1152,6 @@ function agent.set_hold(hold) end
 ---The session's hold, or nil.
 ---@return rille.HoldInForce?
 function agent.get_hold() end
-
----Asks a question in such a way that text which the user is already typing cannot answer it by accident. They pick a choice, or choose to type an answer. Returns nil when it is dismissed or nobody is there. Only after loading. Waits.
----@param question string
----@param choices? string[]
----@return string?
-function agent.ui.ask(question, choices) end
 
 ---Runs a function concurrently with the caller. A reload ends the task. Stopping the turn also ends it, unless it is detached or was spawned while loading or in `session_start`. A task that is spawned while loading starts once the config is in use.
 ---@param task fun(): any
@@ -974,9 +1239,10 @@ function agent.fs.read(path) end
 ---Replaces a file all at once, making its folders. Returns `nil, message` on failure.
 ---@param path string
 ---@param data string
+---@param options? rille.WriteOptions
 ---@return boolean
 ---@return string? problem
-function agent.fs.write(path, data) end
+function agent.fs.write(path, data, options) end
 
 ---Adds to the end of a file, creating it if need be. Returns `nil, message` on failure.
 ---@param path string
@@ -985,10 +1251,9 @@ function agent.fs.write(path, data) end
 ---@return string? problem
 function agent.fs.append(path, data) end
 
----Tells you whether anything exists at the path. Returns `nil, message` on failure.
+---Whether `fs.stat` finds anything at the path.
 ---@param path string
 ---@return boolean
----@return string? problem
 function agent.fs.exists(path) end
 
 ---Describes what is at the path, following symbolic links. Returns `nil, message` on failure.
@@ -1046,5 +1311,293 @@ function agent.http.request(request) end
 ---@return string
 ---@return string? problem
 function agent.html.to_markdown(html, url) end
+
+---Changes the case of letters in any script. Lua's own `upper` and `lower` know only ASCII.
+---@param text string
+---@param case 'lower'|'upper'|'swap'
+---@return string
+function agent.text.change_case(text, case) end
+
+---The text on one line, cut to `max` characters, or else to 80.
+---@param text string
+---@param max? integer
+---@return string
+function agent.text.one_line(text, max) end
+
+---Rows of cells as aligned lines.
+---@param rows string[][]
+---@param indent? string
+---@return string
+function agent.text.columns(rows, indent) end
+
+---Writes a value as Rille does: a `count` as `12,345`, or `rough` as `12k`, `bytes` as `12 KB`, a `duration` in milliseconds as `12.3s`, an ISO time as `5m ago`, and a `path` in full, with `~` for home.
+---@param value string|number
+---@param style 'count'|'rough'|'bytes'|'duration'|'ago'|'path'
+---@return string
+function agent.text.format(value, style) end
+
+---Names the session, and returns the name as it is kept. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RenameArgs
+---@return string
+---@return string? problem
+function agent.session.rename(args) end
+
+---Leaves this session for a new one, and returns its id. Clients that know a session by its id cannot. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.NewSessionArgs
+---@return string
+---@return string? problem
+function agent.session.new_session(args) end
+
+---Leaves this session for a saved one, and returns its id. Clients that know a session by its id cannot. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.ResumeArgs
+---@return string
+---@return string? problem
+function agent.session.resume(args) end
+
+---Copies the session, and returns the id of the copy. The chat and a headless run go on in the copy. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ForkArgs
+---@return string
+---@return string? problem
+function agent.session.fork(args) end
+
+---This project's saved sessions, newest first. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListSessionsArgs
+---@return rille.FoundSession[]
+---@return string? problem
+function agent.session.list_sessions(args) end
+
+---The id of the session that has this id, this title, or an id that starts or ends so. Nothing if none has. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.FindSessionArgs
+---@return string?
+---@return string? problem
+function agent.session.find_session(args) end
+
+---Sends a message to the model, and waits for the end of its turn. The text is never read as a command. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RunTurnArgs
+---@return rille.TurnResult
+---@return string? problem
+function agent.session.run_turn(args) end
+
+---The messages of the conversation, with those that a compaction has replaced. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListMessagesArgs
+---@return rille.Message[]
+---@return string? problem
+function agent.session.list_messages(args) end
+
+---The turns of the conversation in order, and then those that rewinds have left behind. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListTurnsArgs
+---@return rille.Turn[]
+---@return string? problem
+function agent.session.list_turns(args) end
+
+---Goes back to before a turn. Without `turn`, it asks which. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.RewindArgs
+---@return boolean
+---@return string? problem
+function agent.session.rewind(args) end
+
+---Takes back the last turn or revert. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.UndoArgs
+---@return boolean
+---@return string? problem
+function agent.session.undo(args) end
+
+---Brings back what `undo` or `rewind` took. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.RedoArgs
+---@return boolean
+---@return string? problem
+function agent.session.redo(args) end
+
+---Takes back the changes to one file, or one hunk of them, unless the file has changed since they were listed. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RevertArgs
+---@return boolean
+---@return string? problem
+function agent.session.revert(args) end
+
+---Replaces the conversation so far with a summary. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.CompactArgs
+---@return boolean
+---@return string? problem
+function agent.session.compact(args) end
+
+---The sub-agents that have run in this conversation. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListAgentsArgs
+---@return rille.AgentInfo[]
+---@return string? problem
+function agent.session.list_agents(args) end
+
+---Stops one sub-agent, and leaves the others running. Returns false if it is not at work. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.StopAgentArgs
+---@return boolean
+---@return string? problem
+function agent.session.stop_agent(args) end
+
+---The main agent's background jobs, oldest first. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListJobsArgs
+---@return rille.JobInfo[]
+---@return string? problem
+function agent.session.list_jobs(args) end
+
+---A job's output so far, as the `tool_result` handlers leave it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.ReadJobArgs
+---@return string
+---@return string? problem
+function agent.session.read_job(args) end
+
+---Stops a job, and waits for its end. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.StopJobArgs
+---@return boolean
+---@return string? problem
+function agent.session.stop_job(args) end
+
+---The input that is waiting. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListQueueArgs
+---@return rille.QueueItem[]
+---@return string? problem
+function agent.session.list_queue(args) end
+
+---Lets the input run that is held. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.SendQueueArgs
+---@return boolean
+---@return string? problem
+function agent.session.send_queue(args) end
+
+---Removes the input that is waiting, and returns how many items that was. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.DropQueueArgs
+---@return integer
+---@return string? problem
+function agent.session.drop_queue(args) end
+
+---Queues a slash command, as a key or a button does, and returns the id of its turn. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RunCommandArgs
+---@return string
+---@return string? problem
+function agent.session.run_command(args) end
+
+---Chooses the mode for this session. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.SetModeArgs
+---@return boolean
+---@return string? problem
+function agent.session.set_mode(args) end
+
+---Chooses the model for this session, from its next turn. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.SetModelArgs
+---@return boolean
+---@return string? problem
+function agent.session.set_model(args) end
+
+---The known models of the providers that have a key or need none, as `provider/id`. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListModelsArgs
+---@return string[]
+---@return string? problem
+function agent.session.list_models(args) end
+
+---The model and the options that the config sets. They outrank the saved ones. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.GetConfiguredArgs
+---@return rille.Configured
+---@return string? problem
+function agent.session.get_configured(args) end
+
+---Remembers a model and options for every session, and applies here those that the config does not override. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.SaveSettingsArgs
+---@return boolean
+---@return string? problem
+function agent.session.save_settings(args) end
+
+---Adds a folder to this session's workspace. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.AddDirArgs
+---@return boolean
+---@return string? problem
+function agent.session.add_dir(args) end
+
+---The permission rules in force, and what the config adds to the sandbox. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListRulesArgs
+---@return rille.RuleInfo[]
+---@return string? problem
+function agent.session.list_rules(args) end
+
+---Takes back a rule that was saved for this project or granted for this session. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RemoveRuleArgs
+---@return boolean
+---@return string? problem
+function agent.session.remove_rule(args) end
+
+---The MCP servers, with their tools and prompts. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListMcpServersArgs
+---@return rille.McpServerInfo[]
+---@return string? problem
+function agent.session.list_mcp_servers(args) end
+
+---Starts an MCP server afresh. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.RestartMcpServerArgs
+---@return boolean
+---@return string? problem
+function agent.session.restart_mcp_server(args) end
+
+---Signs in to an MCP server through a browser. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.SignInMcpServerArgs
+---@return boolean
+---@return string? problem
+function agent.session.sign_in_mcp_server(args) end
+
+---What can follow a slash: the commands, the templates and the prompts of MCP servers. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListCommandsArgs
+---@return rille.CommandInfo[]
+---@return string? problem
+function agent.session.list_commands(args) end
+
+---The keys that are bound, each with what it does. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListKeysArgs
+---@return rille.KeyInfo[]
+---@return string? problem
+function agent.session.list_keys(args) end
+
+---The skills in force. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListSkillsArgs
+---@return rille.SkillInfo[]
+---@return string? problem
+function agent.session.list_skills(args) end
+
+---The path of the instruction file for each of `project`, `repository`, `prompts` and `user`. It need not exist. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.GetMemoryFilesArgs
+---@return table<string, string>
+---@return string? problem
+function agent.session.get_memory_files(args) end
+
+---The project's name, and the folders in which Rille keeps its files. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.DescribeProjectArgs
+---@return rille.ProjectInfo
+---@return string? problem
+function agent.session.describe_project(args) end
+
+---What the model is given, and from where, as `rille context --json` prints it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.GetContextArgs
+---@return table<string, any>
+---@return string? problem
+function agent.session.get_context(args) end
+
+---The same in words, as `/context` shows it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ExplainContextArgs
+---@return string
+---@return string? problem
+function agent.session.explain_context(args) end
+
+---What confined commands can read, write and reach, as `/sandbox` shows it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ExplainSandboxArgs
+---@return string
+---@return string? problem
+function agent.session.explain_sandbox(args) end
+
+---The quotas that the model's provider reported with its last reply. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.GetLimitsArgs
+---@return rille.Limits
+---@return string? problem
+function agent.session.get_limits(args) end
+
+---Checks the config, the key, the servers, the sandbox and the programs that Rille needs, as `rille check` does. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.CheckArgs
+---@return rille.Finding[]
+---@return string? problem
+function agent.session.check(args) end
 
 return agent

@@ -4,7 +4,7 @@ import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { oneLine, tagged } from '../core/text.ts'
 import type { Message, Mode, Notice, SeenFile, ToolMessage, UserMessage } from '../core/types.ts'
 import { currentBranch } from '../project/checkout.ts'
-import { holdOf } from '../store/hold.ts'
+import { modeLockOf } from '../store/mode-lock.ts'
 import { shortPath } from '../system/paths.ts'
 import { instructionsFor } from '../tools/mcp/tool.ts'
 import { MAX_OUTPUT_CHARS } from '../tools/tool.ts'
@@ -24,7 +24,7 @@ function environment({ agent, context, settings }: Turn): Notice {
   const now = new Date()
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
   const mode = agent.options.isReader ? 'read-only' : agent.host.mode()
-  const held = agent.isMain ? holdOf(agent.host.log)?.notice : undefined
+  const held = agent.isMain ? modeLockOf(agent.host.log)?.notice : undefined
   const prompt = MODE_PROMPTS[mode]
   const about = [held, prompt && builtInPrompt(prompt)].filter(Boolean).join(' ')
   const facts = {

@@ -12,7 +12,7 @@ import type { Trial } from '../plugins/manager/manager.ts'
 import type { Pins } from '../plugins/pins.ts'
 import type { Settings } from '../settings/settings.ts'
 import { addedDirs } from '../store/added-dirs.ts'
-import { holdOf, setHold } from '../store/hold.ts'
+import { modeLockOf, setModeLock } from '../store/mode-lock.ts'
 import type { Choices } from '../store/records.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import { stampOf, statOf } from '../system/files.ts'
@@ -73,7 +73,7 @@ export class LiveConfig {
     const { draft, handlers, runtime } = this.current
     const log = this.needs.log()
     this.cachedSettings ??= this.imports.apply({
-      ...this.preferences.settings(draft, handlers, log?.choices, holdOf(log) !== undefined),
+      ...this.preferences.settings(draft, handlers, log?.choices, modeLockOf(log) !== undefined),
       addedDirs: addedDirs(log),
     })
     runtime.timeoutMs = this.cachedSettings.options.lua_timeout_ms
@@ -84,7 +84,7 @@ export class LiveConfig {
   choose(choices: Choices): void {
     const log = this.needs.log()
     log?.record({ type: 'choices', ...choices })
-    if (log && choices.options?.mode) setHold(log, undefined)
+    if (log && choices.options?.mode) setModeLock(log, undefined)
     this.preferences.choose(choices)
     this.refresh()
   }
@@ -153,7 +153,8 @@ export class LiveConfig {
     this.followServers()
   }
 
-  private followServers(): void {
+  /** Starts the MCP servers that are new, have changed or have failed. */
+  followServers(): void {
     const { mcp, options } = this.needs
     const { settings } = this
     const fromFrontEnd = (options.mcpServers ?? []).filter(({ name }) => !settings.mcpServers.has(name))

@@ -2,10 +2,13 @@ import type { Review } from '../changes/review/diff.ts'
 import type { Mode } from '../core/types.ts'
 import type { UserConfig } from '../lua/config.ts'
 import type { EditorAccess } from '../settings/editor.ts'
-import type { LuaTool, McpServer } from '../settings/settings.ts'
+import type { Command, LuaTool, McpServer } from '../settings/settings.ts'
 import type { TerminalAccess } from '../settings/terminal.ts'
+import type { Choices } from '../store/records.ts'
 import type { HandOver } from '../system/process.ts'
 import type { Caps } from './caps.ts'
+
+export type { UserConfig }
 
 /** How a session is started. The names follow the command line's flags. */
 export interface SessionOptions {
@@ -15,6 +18,8 @@ export interface SessionOptions {
   model?: string
   baseUrl?: string
   mode?: Mode
+  /** What a client chose when the session was last open. It outranks the flags. */
+  chosen?: Choices
   trust?: boolean
   trustImports?: boolean
   /** What is loaded after the defaults, in this order. Without it, the user's own config and the repository's. */
@@ -33,7 +38,7 @@ export interface SessionOptions {
   worktree?: string
   /** Set if `cwd` is in a worktree that was made for this session: the checkout that it is a copy of. */
   worktreeOf?: string
-  /** It only serves `rille worktrees`, so it need not name the leftover ones. */
+  /** It only serves `rille worktrees`, which no config can replace, and need not name the leftover ones. */
   isForWorktrees?: boolean
   /** An editor's, to run beside those of the config. */
   mcpServers?: McpServer[]
@@ -51,11 +56,9 @@ export interface FrontEnd {
   interactive?: boolean
   /** The chat. It has an editor to hand text back to, and opens even when the config is broken. */
   screen?: {
-    editFile(path: string): Promise<void>
     handOver: HandOver
     /** Opens the viewer of changes, and resolves once it shows. */
     review(review: Review): Promise<void>
-    showAgent(id: string): Promise<void>
     /** Shows words or a QR code on this screen alone. No client is sent them. */
     showHere(text: string): void
     editor(): EditorAccess
@@ -65,6 +68,8 @@ export interface FrontEnd {
   }
   /** Prints what need not be text, such as a patch. */
   printBytes?(bytes: Buffer): void
+  /** Its own, beside the session's. */
+  commands?: Command[]
   /** Clients know the session by its id, so commands may not switch it for another. */
   keepsId?: boolean
 }

@@ -10,7 +10,7 @@ import type { SessionOptions } from './options.ts'
 /** Lays the sources of settings over each other: defaults, /settings, config.lua, a resumed session's choices, flags, then choices made now. */
 export class Preferences {
   private saved: SavedSettings
-  private chosen: Choices = {}
+  private chosen: Choices
   /** The model that the session had when it was opened. A new one has none, and so follows the config as that changes. */
   resumedModel?: string
   /** Whether the user's guards are missing, because their config did not load. */
@@ -28,6 +28,7 @@ export class Preferences {
     public defaultMode: Mode,
   ) {
     this.saved = flags.bare ? { options: {}, providers: [] } : savedSettings.read()
+    this.chosen = flags.chosen ?? {}
   }
 
   choose({ model, options }: Choices): void {
@@ -49,7 +50,7 @@ export class Preferences {
     else this.saved = savedSettings.read()
   }
 
-  settings(draft: Draft, hooks: Hooks, resumed: Choices = {}, isHeld = false): Settings {
+  settings(draft: Draft, hooks: Hooks, resumed: Choices = {}, isLocked = false): Settings {
     const { flags, saved, chosen } = this
     const beforeChoices: Options = {
       ...DEFAULT_OPTIONS,
@@ -74,7 +75,7 @@ export class Preferences {
     const model = ref && providers.get(ref)?.default_model ? resolveModel(ref, providers).ref : ref
     const options = { ...beforeChoices, ...chosen.options }
     if (options.mode === 'sandbox' && this.lacksSandbox) options.mode = 'edit'
-    if (isHeld) options.mode = 'read-only'
+    if (isLocked) options.mode = 'read-only'
     if (flags.bare) options.other_tools_dirs = false
     const { bare, appendedPrompt } = flags
     const onlyTools = flags.tools?.map(withPlainToolName)

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { bar, columns, estimateTokens, oneLine, withCommas } from '../core/text.ts'
+import { bar, columns, estimateTokens, withCommas } from '../core/text.ts'
 import type { Project } from '../project/identity.ts'
 import type { Settings } from '../settings/settings.ts'
 import { configDir, dataDir, shortPath } from '../system/paths.ts'
@@ -9,7 +9,7 @@ import { describeItems, itemWarnings } from './imported.ts'
 import { projectPromptsDir, promptsDir } from './scopes.ts'
 import { catalogEntry, type Skill } from './skills.ts'
 
-interface ProjectFacts extends Pick<Project, 'name' | 'root' | 'source'> {
+export interface ProjectFacts extends Pick<Project, 'name' | 'root' | 'source'> {
   remote: string | null
   dirs: Record<'config' | 'prompts' | 'project' | 'sessions', string>
 }
@@ -26,7 +26,7 @@ export function projectFacts(project: Project, settings: Settings): ProjectFacts
 }
 
 /** What `rille context --json` prints. */
-export function contextFacts(context: Context, settings: Settings): object {
+export function contextFacts(context: Context, settings: Settings): Record<string, unknown> {
   const sized = ({ path, scope, text }: Place & { text: string }) => ({ path, scope, tokens: estimateTokens(text) })
   const listed = new Set(context.listedSkills)
   return {
@@ -87,7 +87,7 @@ function windowLines(prompt: number, { tools, conversation, window }: WindowUse)
   return `${bar(total / window)} ${Math.round((100 * total) / window)}% of ${withCommas(window)} tokens\nAbout: ${parts}`
 }
 
-function whyUnlisted(skill: Skill, listed: ReadonlySet<Skill>): string | undefined {
+export function whyUnlisted(skill: Skill, listed: ReadonlySet<Skill>): string | undefined {
   if (!skill.forModel) return 'only by /skill'
   return listed.has(skill) ? undefined : 'by find_skills'
 }
@@ -150,13 +150,4 @@ export function explainContext(context: Context, use: WindowUse): string {
       context.skipped.map(({ path, reason }) => [`${short(path)}: ${reason.replace(/\/.*/, short)}`]),
     ),
   ].join('\n\n')
-}
-
-export function explainSkills({ skills, listedSkills }: Context): string {
-  const listed = new Set(listedSkills)
-  const lines = skills.map((skill) => {
-    const notes = [skill.scope, whyUnlisted(skill, listed), skill.allowedTools && `asks for ${skill.allowedTools}`]
-    return `/skill:${skill.name}  (${notes.filter(Boolean).join('; ')})\n  ${oneLine(skill.description, 200)}`
-  })
-  return lines.join('\n') || 'No skills. Add a folder of them with agent.add_skill_dirs.'
 }

@@ -2,6 +2,7 @@ export const GOAL_STATUSES = ['active', 'paused', 'blocked', 'budget-limited', '
 export const MODES = ['read-only', 'ask', 'edit', 'sandbox', 'auto'] as const
 export const CALL_KINDS = ['read', 'search', 'edit', 'execute', 'shortcut', 'delegate', 'other'] as const
 export const DIFF_SCOPES = ['turn', 'session', 'git'] as const
+export const REWIND_PARTS = ['both', 'chat', 'files'] as const
 export const PLUGIN_ACTIONS = ['install', 'update', 'list', 'clean'] as const
 export const WORKTREE_ACTIONS = ['list', 'diff', 'merge', 'clear'] as const
 const CAPS = ['max_cost', 'max_steps', 'timeout'] as const

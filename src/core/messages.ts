@@ -147,3 +147,11 @@ export const describeRetry = ({ reason, attempt, attempts, delay_ms }: EventOf<'
 
 export const lastReply = (messages: readonly Message[]): string =>
   messages.findLast((message) => message.role === 'assistant' && message.text !== '')?.text ?? ''
+
+export const MAX_INPUT_BYTES = 10_000_000
+
+/** The name of a command, a template or a skill, and the text after it. */
+export const SLASH = /^\/([^\s/]+)(?:\s(.*))?$/s
+
+/** What follows /login may be a key. */
+export const isSecret = ({ text }: { text: string }): boolean => /^\/login\s/im.test(text)

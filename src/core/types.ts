@@ -35,6 +35,9 @@ export type LoggedEvent = EventOf<'notice' | 'retry' | 'turn.end'>
 export type NoticeLevel = EventOf<'notice'>['level']
 export type Args = Record<string, unknown>
 
+/** Each item takes the place of a draft's text from `start` on. */
+export type Completions = { start: number; items: Suggestion[] }
+
 export type Choice = NonNullable<Question['options']>[number]
 
 export interface Asked extends Omit<Question, 'id' | 'has_preview'> {
@@ -52,6 +55,25 @@ export interface Warning {
   message: string
 }
 
+/** What was typed or sent, before anything is made of it. */
+export interface Input {
+  text: string
+  /** Send it as a message, whatever it starts with. */
+  literal?: boolean
+  /** Piped text that goes with it, and is never read as a command. */
+  attachment?: string
+  images?: Image[]
+  /** A JSON Schema that this turn's final reply has to fit. */
+  schema?: Args
+  /** Names the editor of the person who wrote it, if that is not the front end's own. */
+  client?: string
+  /** Nobody typed it: it comes from Lua, a key or a button. So it is never handed back. */
+  generated?: boolean
+}
+
+/** How the work for a piece of input ended. */
+export type Outcome = Pick<EventOf<'turn.end'>, 'status' | 'error' | 'stop_reason'>
+
 /** What a piece of work inherits from whatever started it. */
 export interface Scope {
   signal: AbortSignal
@@ -61,6 +83,10 @@ export interface Scope {
   taskSignal?: AbortSignal
   /** The id of the input that it is for, if that runs beside the turn. */
   beside?: string
+  /** The command, key or button that it is part of. */
+  command?: Input
+  /** The session does not wait for it, so it may itself wait in the session's queue. */
+  mayQueue?: boolean
 }
 
 export interface ToolOutput {

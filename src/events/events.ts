@@ -1,6 +1,5 @@
 import { warningKey } from '../context/discover.ts'
-import type { Emit, NoticeLevel, SessionEvent, Warning } from '../core/types.ts'
-import type { Input } from '../store/records.ts'
+import type { Emit, Input, NoticeLevel, SessionEvent, Warning } from '../core/types.ts'
 import { shortPath } from '../system/paths.ts'
 
 /** A session's one stream of events, and the usual ways to say something on it. */

@@ -1,9 +1,12 @@
-import { Halted, type Supervisor } from '../agent/turn.ts'
-import type { Emit, Goal, NoticeLevel } from '../core/types.ts'
+import { Halted, type Supervisor, type Turn } from '../agent/turn.ts'
+import { messageOf } from '../core/errors.ts'
+import type { Emit, Goal, Input, NoticeLevel, UserMessage } from '../core/types.ts'
 import { afterCrash } from '../store/session-index.ts'
 import type { SessionLog } from '../store/session-log.ts'
-import { announceGoal, goalNotice } from './describe.ts'
+import { announceGoal } from '../view/goal.ts'
 import { GoalRun } from './goal-run.ts'
+import { goalNotice } from './notice.ts'
+import { stopRequestIn } from './schedule.ts'
 import { updateGoalTool } from './update-goal.ts'
 
 interface Needs {
@@ -11,8 +14,8 @@ interface Needs {
   emit: Emit
   notify(level: NoticeLevel, text: string): void
   onStatusChange(goal: Goal): void
-  /** Whether a command that would stop the goal is waiting in the queue. */
-  isAskedToStop(): boolean
+  /** The input that is ready to run, in order. */
+  waiting(): readonly { input: Input }[]
 }
 
 /** Keeps a session's one goal in step with its log, its front end and its Lua. */
@@ -48,7 +51,7 @@ export class Goals {
       hasGoal: active !== undefined,
       admit(what) {
         active?.admit()
-        if (active && what === 'request' && needs.isAskedToStop())
+        if (active && what === 'request' && stopRequestIn(needs.waiting()))
           throw new Halted('Not run: the user is stopping the goal.')
       },
       charge: (usage, ms) => active?.charge(usage, ms),
@@ -56,6 +59,21 @@ export class Goals {
       noteStep: () => active?.noteStep(),
       tools: current ? [updateGoalTool(active)] : [],
       notice: () => current && goalNotice(current.goal),
+    }
+  }
+
+  /** Runs one more turn for the active goal. */
+  async continue(begin: () => Promise<Turn>, run: (turn: Turn, message: UserMessage) => Promise<void>): Promise<void> {
+    const goal = this.active
+    if (!goal?.beginContinuation()) return
+    try {
+      const turn = await begin()
+      const notices = [turn.supervisor.notice() ?? []].flat()
+      await run(turn, { role: 'user', origin: 'host', text: 'Continue working on the goal.', notices })
+    } catch (error) {
+      // Whatever failed, the queue must not come straight back to it.
+      goal.pause(`a turn failed: ${messageOf(error)}`)
+      throw error
     }
   }
 

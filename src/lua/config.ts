@@ -6,7 +6,7 @@ import { type Draft, emptyDraft } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { configDir, resolvePath, shortPath } from '../system/paths.ts'
 import type { Plugin } from './api/declare.ts'
-import { agentTable } from './api/index.ts'
+import { agentTable, SHORTHANDS } from './api/index.ts'
 import { Handlers } from './hooks.ts'
 import type { Host } from './host.ts'
 import { jsModule } from './interop.ts'
@@ -63,6 +63,7 @@ export class LuaConfig implements Plugin {
     try {
       await this.runtime.call(this.sources.shipped('lua/rille/prelude.lua'), [this.internals()], scope)
       await run('defaults', this.sources.shipped('defaults/config.lua'))
+      for (const command of this.host.commands) this.draft.commands.set(command.name, command)
       for (const config of user) {
         this.plugins.base = 'path' in config ? dirname(config.path) : this.host.cwd
         await run('user', this.compile(config))
@@ -107,6 +108,7 @@ export class LuaConfig implements Plugin {
       results(L, chunk?.run, chunk?.done && nativeProcedure(chunk.done))
     return {
       agent: agentTable(this),
+      shorthands: SHORTHANDS,
       WAIT: WAIT_SENTINEL,
       ...runtime.tracking,
       open_js: jsModule(runtime, host),

@@ -1,5 +1,3 @@
-import { bar, columns, formatDuration, withCommas } from '../core/text.ts'
-
 export interface Quota {
   name: string
   limit?: number
@@ -39,20 +37,4 @@ export function parseQuotas(headers: Record<string, string>, now = Date.now()): 
     })
   }
   return [...quotas.values()]
-}
-
-/** @param quotas undefined until the provider has answered once */
-export function describeQuotas(provider: string, quotas: Quota[] | undefined, now = Date.now()): string {
-  if (!quotas) return `Nothing is known yet: ${provider} can report its limits only with a reply.`
-  if (quotas.length === 0) return `${provider} sent no rate-limit headers, so its quota is not known.`
-  const rows = quotas.map(({ name, limit, remaining, resetsAt }) => [
-    name,
-    limit && remaining !== undefined ? bar(remaining / limit, 12) : '',
-    [remaining, limit]
-      .map((count) => (count === undefined ? '?' : withCommas(count)))
-      .join(' of ')
-      .concat(' left'),
-    resetsAt === undefined ? '' : resetsAt > now ? `resets in ${formatDuration(resetsAt - now)}` : 'has reset since',
-  ])
-  return `As of the last reply from ${provider}:\n\n${columns(rows)}`
 }

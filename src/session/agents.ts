@@ -47,13 +47,6 @@ export class Agents {
     return this.main.host.log
   }
 
-  /** Stops a sub-agent and leaves the others running. False if it is not at work. */
-  stopOne(id: string): boolean {
-    const agent = this.main.descendants.find((each) => each.id === id)
-    agent?.stop(new Error('The user stopped this sub-agent before it had finished.'))
-    return agent !== undefined
-  }
-
   start(log: SessionLog): void {
     const { cwd, events, questions, config, mcp, onChange } = this.needs
     this.current = new Agent(
@@ -94,6 +87,8 @@ export class Agents {
     const context = await workspace.discover(scope)
     return {
       ...scope,
+      command: undefined,
+      mayQueue: false,
       agent: this.main,
       settings,
       context,

@@ -2,8 +2,10 @@
 import { join } from 'node:path'
 import { fireAndReport } from '../agent/turn.ts'
 import { sharedController } from '../core/async.ts'
+import { messageOf, type Stopped } from '../core/errors.ts'
 import { plural } from '../core/text.ts'
 import type { Scope } from '../core/types.ts'
+import { stopRequestIn } from '../goals/schedule.ts'
 import type { HookEvents, HookName } from '../settings/hooks.ts'
 import { addDirs } from '../store/added-dirs.ts'
 import { listDir, statOf } from '../system/files.ts'
@@ -85,4 +87,17 @@ export async function leave(parts: Followers): Promise<void> {
   const { main, log } = parts.agents
   await observe(parts, 'session_end', { id: log.id }, { signal: AbortSignal.timeout(WIND_DOWN_MS), depth: 0 })
   await windDown(main.end().then(() => main.tracker.settle()))
+}
+
+/** Stops the turn and all that waits for it, and pauses the goal. */
+export function stop({ queue, goals, events }: Followers, cause: Stopped): void {
+  const request = stopRequestIn(queue.backlog.ready)
+  // A pause that was on its way is now needless, but a cancel still has to happen.
+  if (request && !request.isCancel) queue.drop([request.item])
+  queue.stop(cause, request?.item)
+  try {
+    goals.active?.pause(cause.why ?? 'you stopped it')
+  } catch (error) {
+    events.notify('error', messageOf(error))
+  }
 }

@@ -7,7 +7,7 @@ import type { Questions } from '../events/questions.ts'
 import type { Aliases } from '../project/identity.ts'
 import { SessionBusy } from '../store/log-file.ts'
 import { findSession, latestSession, projectSessions } from '../store/project-sessions.ts'
-import type { Listed } from '../store/session-index.ts'
+import { allSessions, type Listed } from '../store/session-index.ts'
 import { SessionLog } from '../store/session-log.ts'
 import { statOf } from '../system/files.ts'
 import { isInside, realPath, shortPath, worktreesDir } from '../system/paths.ts'
@@ -30,14 +30,20 @@ interface Needs {
 
 /** Finds and opens the logs of this project's sessions. */
 export class Logs {
+  /** Those of the last listing, which a search repeats at every key. */
+  private problems: string[] = []
+
   constructor(private readonly needs: Needs) {}
 
-  /** Newest first. */
-  async list(): Promise<Listed[]> {
+  /** Newest first. @param all those of every project */
+  async list({ all = false } = {}): Promise<Listed[]> {
     const { workspace, aliases, events } = this.needs
-    const { sessions, problems } = projectSessions(await workspace.location(), aliases())
-    for (const problem of problems) events.notify('warning', problem)
-    return sessions
+    const location = await workspace.location()
+    const { sessions, problems } = all ? allSessions() : projectSessions(location, aliases())
+    for (const problem of problems) if (!this.problems.includes(problem)) events.notify('warning', problem)
+    this.problems = problems
+    // A session may have been begun under an older name of the project.
+    return all ? sessions : sessions.map((each) => ({ ...each, summary: { ...each.summary, project: location.name } }))
   }
 
   async find(wanted: string): Promise<string> {

@@ -1,17 +1,19 @@
 import { isTurn, type Turn } from '../agent/turn.ts'
 import { eitherSignal } from '../core/async.ts'
+import { Stopped } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
 import type { Host } from '../lua/host.ts'
-import { knownModels } from '../models/facts.ts'
-import { isUsable, resolveModel } from '../models/resolve.ts'
-import { holdOf, setHold } from '../store/hold.ts'
-import type { Input } from '../store/records.ts'
-import { storedKey } from '../store/user-data.ts'
+import { resolveModel } from '../models/resolve.ts'
+import { modeLockOf, setModeLock } from '../store/mode-lock.ts'
+import { ACTIONS, type ActionName, runAction } from './actions/index.ts'
+import { nativeCommands } from './commands/index.ts'
+import { submit } from './input/dispatch.ts'
+import { stop } from './lifecycle.ts'
 import type { Parts } from './parts.ts'
 import { announceUpdate, infoOf } from './status.ts'
 
 /** What Lua may ask of a session. The parts are looked up at each call, since Lua is made before most of them. */
-export function luaHost(parts: Parts, submit: (input: Input, steer: boolean) => void, stop: () => void): Host {
+export function luaHost(parts: Parts, isClosing: () => boolean): Host {
   const untilReload = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
     eitherSignal(signal, parts.config.current.runtime.scope.signal, work)
   /** Work from inside a turn shares that turn. From anywhere else it gets its own. It ends with its agent and with the Lua state. */
@@ -34,13 +36,20 @@ export function luaHost(parts: Parts, submit: (input: Input, steer: boolean) => 
       return parts.frontEnd.screen?.terminal()
     },
     isInteractive: parts.frontEnd.interactive ?? false,
+    canAsk: parts.frontEnd.attended,
+    commands: [...nativeCommands(parts), ...(parts.frontEnd.commands ?? [])],
+    actions: ACTIONS,
+    call: (name, args, scope) =>
+      untilReload(scope.signal, (signal) => runAction(parts, name as ActionName, args, { ...scope, signal })),
     checkout: () => parts.workspace.checkout(),
     notify: (level, text) => parts.events.notify(level, text),
     turnOff: (name, cause) => parts.watchdog.noteFailure(name, cause),
     isOff: (name) => parts.watchdog.isOff(name),
     ask: (question, signal) => untilReload(signal, (either) => parts.questions.ask(question, either)),
-    send: (text, { asTyped, steer }) => submit({ text, literal: !asTyped, ...parts.queue.author }, steer),
-    stop,
+    report: (title, text) => parts.events.report(title, text),
+    // A `turn_end` handler that always sends more would keep a closing session at work.
+    send: (input, steer) => void (isClosing() || submit(parts, input, steer)),
+    stop: () => stop(parts, new Stopped('Lua called agent.stop()')),
     within,
     callTool: (name, args, scope) =>
       within(
@@ -78,32 +87,25 @@ export function luaHost(parts: Parts, submit: (input: Input, steer: boolean) => 
       if (choices.model) resolveModel(choices.model, parts.config.settings.providers)
       parts.config.choose(choices)
     },
-    getHold() {
+    getModeLock() {
       const { current, preferences } = parts.config
-      const hold = holdOf(openLog())
+      const lock = modeLockOf(openLog())
       return (
-        hold && {
-          ...hold,
+        lock && {
+          ...lock,
           mode: preferences.settings(current.draft, current.handlers, openLog()?.choices).options.mode,
         }
       )
     },
-    setHold(hold) {
-      setHold(parts.agents.log, hold)
+    setModeLock(lock) {
+      setModeLock(parts.agents.log, lock)
       parts.config.refresh()
-    },
-    async models() {
-      const { providers, model } = parts.config.settings
-      const usable = [...providers.values()].filter((provider) => isUsable(provider, storedKey))
-      const lists = await Promise.all(
-        usable.map(async (provider) => (await knownModels(provider)).map((id) => `${provider.name}/${id}`)),
-      )
-      return [...new Set([model ?? [], ...lists].flat())]
     },
     setWidget: (key, widget) => parts.drawing.widgets.set(key, widget),
     openWindow: (request) => parts.drawing.windows.open(request),
     handOver: parts.frontEnd.screen?.handOver,
-    changes: async (scope, signal) => (await (await import('./review.ts')).currentChanges(parts, scope, signal)).files,
+    changes: async (scope, signal) =>
+      (await (await import('./actions/review.ts')).currentChanges(parts, scope, signal)).files,
     setStatus(key, text) {
       parts.statuses.set(key, text ?? '')
       announceUpdate(parts)

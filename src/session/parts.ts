@@ -1,9 +1,11 @@
 import type { LiveConfig } from '../config/live-config.ts'
 import type { FrontEnd, SessionOptions } from '../config/options.ts'
 import type { Watchdog } from '../config/watchdog.ts'
+import type { Scope } from '../core/types.ts'
 import type { Events } from '../events/events.ts'
 import type { Questions } from '../events/questions.ts'
 import type { Goals } from '../goals/goals.ts'
+import type { LanguageServers } from '../lsp/servers.ts'
 import type { StatusText } from '../settings/settings.ts'
 import type { McpServers } from '../tools/mcp/servers.ts'
 import type { Agents } from './agents.ts'
@@ -22,6 +24,7 @@ export interface Parts {
   readonly workspace: Workspace
   readonly config: LiveConfig
   readonly mcp: McpServers
+  readonly lsp: LanguageServers
   readonly logs: Logs
   readonly goals: Goals
   readonly agents: Agents
@@ -32,3 +35,7 @@ export interface Parts {
   /** Pieces of the footer that Lua set after loading. */
   readonly statuses: Map<string, StatusText>
 }
+
+/** Whoever gives a command at a client is not at the terminal, so nothing may open there. */
+export const partsFor = (parts: Parts, { command }: Scope): Parts =>
+  command?.client ? { ...parts, frontEnd: { ...parts.frontEnd, screen: undefined } } : parts

@@ -57,11 +57,6 @@ export async function requireSandbox(needs: Needs, { quickly = false } = {}): Pr
   events.notify('warning', `The mode is edit, so commands ask first. The sandbox cannot be used: ${problem}`)
 }
 
-/** Finds out which mode an interactive session starts in, before its client is told. A chosen mode is refused by its first turn. */
-export async function settleMode(needs: Needs): Promise<void> {
-  if (needs.frontEnd.interactive) await requireSandbox(needs).catch(() => {})
-}
-
 /** Whenever the mode becomes `sandbox`, starts it in the background, so that neither the prompt nor the first command waits. */
 export function startSandboxEarly(needs: Needs): void {
   let mode: string | null = null

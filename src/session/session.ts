@@ -1,241 +1,245 @@
 import { refreshesEnded } from '../auth/under-way.ts'
 import { holdClaims } from '../changes/checkpoints/claims.ts'
-import { LiveConfig } from '../config/live-config.ts'
+import type { ChangeSet, DiffScope } from '../changes/review/diff.ts'
 import type { FrontEnd, SessionOptions } from '../config/options.ts'
-import { Watchdog } from '../config/watchdog.ts'
-import { messageOf, Stopped } from '../core/errors.ts'
-import type { Emit, Summary } from '../core/types.ts'
-import { Events } from '../events/events.ts'
+import type { Context } from '../context/discover.ts'
+import { Stopped } from '../core/errors.ts'
+import type {
+  Answer,
+  Completions,
+  Emit,
+  Input,
+  Lines,
+  NoticeLevel,
+  Question,
+  Queued,
+  SessionEvent,
+  Summary,
+} from '../core/types.ts'
 import { Questions } from '../events/questions.ts'
-import { Goals } from '../goals/goals.ts'
-import { LanguageServers } from '../lsp/servers.ts'
-import type { Settings, StatusText } from '../settings/settings.ts'
-import type { Input } from '../store/records.ts'
+import type { Trial } from '../plugins/manager/manager.ts'
+import type { Pins } from '../plugins/pins.ts'
+import type { Settings } from '../settings/settings.ts'
+import { eventsOf } from '../store/replay.ts'
 import type { SessionLog } from '../store/session-log.ts'
-import { McpServers } from '../tools/mcp/servers.ts'
-import { Agents } from './agents.ts'
-import type { Command, Services } from './commands/command.ts'
-import { commandsOf } from './commands/index.ts'
-import { Drawing } from './drawing/drawing.ts'
-import { dispatch, goalAction, schedule } from './input/dispatch.ts'
-import { orHandBack } from './input/hand-back.ts'
-import { continueGoal } from './input/messages.ts'
-import { Queue } from './input/queue.ts'
-import { announce, attendToWorktrees, enter, leave, observe } from './lifecycle.ts'
-import { Logs, type Opened } from './logs.ts'
-import { luaHost } from './lua-host.ts'
-import { shadowedPrompts } from './mcp/offered.ts'
+import { type ActionName, type ArgsOf, type ResultOf, runAction } from './actions/index.ts'
+import { assemble } from './assemble.ts'
+import { submit } from './input/dispatch.ts'
+import { type Listing, listCommands } from './input/listing.ts'
+import { announce, attendToWorktrees, enter, leave, stop } from './lifecycle.ts'
+import type { Opened } from './logs.ts'
+import type { Parts } from './parts.ts'
 import { inspectAfterCrash, requireSandbox, startSandboxEarly } from './sandbox-check.ts'
-import { announceUpdate, infoOf, summaryOf } from './status.ts'
-import { statusChanges } from './status-changes.ts'
-import { Tallies } from './tally.ts'
-import { Tasks, windDown } from './tasks.ts'
-import { Workspace } from './workspace.ts'
+import { announceUpdate, summaryOf } from './status.ts'
+import { windDown } from './tasks.ts'
 
-/** The one object that every front end drives: send it input, and draw its events. It only puts the parts together. */
-export class Session implements Services {
-  readonly events: Events
-  readonly questions: Questions
-  readonly workspace: Workspace
-  readonly config: LiveConfig
-  readonly mcp: McpServers
-  readonly lsp = new LanguageServers()
-  readonly logs: Logs
-  readonly goals: Goals
-  readonly agents: Agents
-  readonly queue: Queue
-  readonly tasks = new Tasks()
-  readonly watchdog: Watchdog
-  readonly drawing: Drawing
-  readonly statuses = new Map<string, StatusText>()
+/** Who calls an action, if not the front end's own user. */
+interface Caller {
+  /** Names a person's editor, as in input. */
+  client?: string
+  /** A program, which is asked nothing: what would be a question is a refusal. */
+  isProgram?: boolean
+}
+
+/** The one door for every front end: send it input, call its actions, and draw its events. */
+export class Session {
+  protected readonly parts: Parts
   private readonly closers: (() => Promise<unknown>)[] = []
   /** Set from `load` until `begin`. */
   private unannounced?: Opened
   private loadingConfig?: Promise<void>
   private closing?: Promise<void>
 
-  /** @param ownCommands those of the front end */
   constructor(
     readonly options: SessionOptions,
     readonly frontEnd: FrontEnd,
-    private readonly ownCommands: Command[] = [],
   ) {
-    const { cwd } = options
-    const events = new Events(cwd)
-    const questions = new Questions(events.emit, frontEnd.attended)
-    const mcp = new McpServers(cwd, events.emit, () => void (this.closing || onChange()))
-    const onChange = (): void => announceUpdate(this)
-    const config = new LiveConfig({
-      ...{ options, frontEnd, events, questions, mcp, onChange },
-      lsp: this.lsp,
-      luaHost: luaHost(
-        this,
-        // A `turn_end` handler that always sends more would keep a closing session at work.
-        (input, steer) => void (this.closing || this.submit(input, { steer })),
-        () => this.stop(new Stopped('Lua called agent.stop()')),
-      ),
-      log: () => this.agents.current?.host.log,
-      between: (chore) => this.queue.between(chore),
-      onSwap: () => this.drawing.startOver(),
-      checkout: async () => this.workspace.knownCheckout ?? this.workspace.checkout(),
-      hookHost: {
-        main: () => this.agents.main,
-        beginTurn: (scope) => this.agents.beginTurn(scope),
-        stop: () => this.stop(new Stopped('a hook ended the turn')),
-        track: (work) => this.tasks.track(work),
-      },
-    })
-    const workspace = new Workspace({
-      cwd,
-      events,
-      settings: () => config.settings,
-      isTrusted: () => config.trust.isTrusted,
-      imports: config.imports,
-    })
-    const goals = new Goals({
-      log: () => this.log,
-      emit: events.emit,
-      notify: (level, text) => this.agents.main.notify(level, text),
-      onStatusChange: (goal) => this.tasks.track(observe(this, 'goal_change', { goal }, this.queue.scope)),
-      isAskedToStop: () => this.queue.goalStopper !== undefined,
-    })
-    this.events = events
-    this.questions = questions
-    this.mcp = mcp
-    this.config = config
-    this.watchdog = new Watchdog(config, events)
-    this.drawing = new Drawing({
-      events,
-      watchdog: this.watchdog,
-      draws: frontEnd.draws ?? false,
-      settings: () => config.settings,
-      info: () => this.agents.current && infoOf(this),
-      messages: () => this.agents.current?.conversation.messages ?? [],
-    })
-    this.workspace = workspace
-    this.goals = goals
-    this.logs = new Logs({ frontEnd, events, questions, workspace, aliases: () => config.settings.aliases })
-    const tallies = new Tallies(() => this.log)
-    this.agents = new Agents({
-      ...{ cwd, events, questions, config, workspace, goals, mcp, onChange },
-      lsp: this.lsp,
-      freshScope: () => this.queue.scope,
-      meter: (scope) => options.caps?.over(tallies.meter(scope)) ?? tallies.meter(scope),
-      requireSandbox: () => requireSandbox(this),
-    })
-    this.queue = new Queue(
-      {
-        serve: (input, scope) => orHandBack(events, input, scope, () => dispatch(this, input, scope)),
-        continueGoal: (scope) => continueGoal(this, scope),
-        activeGoal: () => goals.active,
-        goalAction,
-        showEnd: (event) => this.agents.main.show(event),
-        settle: () => this.settle(),
-      },
-      events,
-      tallies,
-      frontEnd.screen !== undefined,
-    )
-    events.subscribe(({ type }) => void ((type === 'turn.start' || type.startsWith('question')) && onChange()))
-    events.subscribe(statusChanges(this))
-    events.subscribe(({ type }) => void (type === 'session.updated' && events.warn(shadowedPrompts(this))))
+    this.parts = assemble(options, frontEnd, () => this.isClosing)
   }
 
-  get log(): SessionLog {
-    return this.agents.log
+  // What it is doing.
+
+  get isLoaded(): boolean {
+    return this.parts.agents.current !== undefined
   }
 
-  get settings(): Settings {
-    return this.config.settings
+  get isBusy(): boolean {
+    return this.parts.queue.isBusy
   }
 
   get isClosing(): boolean {
     return this.closing !== undefined
   }
 
-  readonly commands = (): ReadonlyMap<string, Command> => commandsOf(this.settings, this.ownCommands)
+  /** To read, and to keep a front end's own values in. */
+  get log(): SessionLog {
+    return this.parts.agents.log
+  }
+
+  get settings(): Settings {
+    return this.parts.config.settings
+  }
+
+  /** As it was last found. */
+  get context(): Context | undefined {
+    return this.parts.workspace.context
+  }
+
+  get commands(): Listing[] {
+    return listCommands(this.parts)
+  }
+
+  get openQuestions(): Question[] {
+    return this.parts.questions.open
+  }
+
+  get waiting(): { items: Queued[]; held: number } {
+    const { all, summary } = this.parts.queue.backlog
+    return { items: summary.items, held: all.filter(({ held }) => held).length }
+  }
+
+  get runningJobs(): number {
+    return this.parts.agents.current?.jobs.all.filter((job) => job.isRunning).length ?? 0
+  }
 
   summary(): Summary {
-    return summaryOf(this)
+    return summaryOf(this.parts)
+  }
+
+  /** The events that show it as it is now, for whoever joins late. */
+  history(): SessionEvent[] {
+    return [...eventsOf(this.log), ...this.parts.drawing.events]
+  }
+
+  async changes(scope: DiffScope, signal: AbortSignal): Promise<ChangeSet> {
+    return (await import('./actions/review.ts')).currentChanges(this.parts, scope, signal)
   }
 
   subscribe(listener: Emit): () => void {
-    return this.events.subscribe(listener)
+    return this.parts.events.subscribe(listener)
   }
 
-  /** Loads the config and opens the log. That is enough to inspect a session; `start` is needed to use one. */
+  // Driving it.
+
+  /** Queues input. `turn` is the id that its `turn.end` will carry, which for a steering message is the running turn's. */
+  submit(input: Input, { steer = false } = {}): { turn: string; steered: boolean } {
+    return submit(this.parts, input, steer)
+  }
+
+  /** Runs an action or a query of the table in `actions/`. */
+  call<Name extends ActionName>(
+    name: Name,
+    args: ArgsOf<Name>,
+    { client, isProgram }: Caller = {},
+  ): Promise<ResultOf<Name>> {
+    const { events, queue } = this.parts
+    const parts = isProgram ? { ...this.parts, questions: new Questions(events.emit, false) } : this.parts
+    const scope = { ...queue.scope, command: { text: name, client, generated: true }, mayQueue: true }
+    return runAction(parts, name, args, scope) as Promise<ResultOf<Name>>
+  }
+
+  stop(cause = new Stopped()): void {
+    stop(this.parts, cause)
+  }
+
+  /** False when no such question is open. Throws for a value that was not on offer. */
+  answer(question: string, answer: Answer): boolean {
+    return this.parts.questions.answer(question, answer)
+  }
+
+  /** What to show beside an option of an open question. */
+  preview(question: string, value: string): Promise<Lines> {
+    return this.parts.questions.preview(question, value)
+  }
+
+  /** Presses a key of a window that Lua has open, on a line counted from 1. Undefined if there is no such window. */
+  press(window: string, key: string, line = 1): Promise<unknown> | undefined {
+    const { drawing, queue, config } = this.parts
+    if (!drawing.windows.has(window)) return undefined
+    if (key === 'escape') return Promise.resolve(drawing.windows.close(window))
+    return drawing.windows
+      .press(window, key, line, { ...queue.scope, mayQueue: true })
+      .finally(() => config.rebuildIfDamaged())
+  }
+
+  /** What could follow in a draft. */
+  async suggest(beforeCursor: string, signal: AbortSignal): Promise<Completions> {
+    return (await import('./input/completion.ts')).suggest(this.parts, beforeCursor, signal)
+  }
+
+  /** Shows a line to everyone who follows the session. */
+  notify(level: NoticeLevel, text: string): void {
+    this.parts.events.notify(level, text)
+  }
+
+  // Its life.
+
+  /** Loads the config with these commits of its plugins, to see what comes of it. The session need not be loaded. */
+  tryConfig(pins: Pins, signal: AbortSignal): Promise<Trial> {
+    return this.parts.config.tryWith(pins, { signal, depth: 0 })
+  }
+
+  /** Loads the config and opens the log. That is enough for queries; `start` is needed for input. */
   async load(): Promise<void> {
-    this.loadingConfig = inspectAfterCrash(this).then(() => this.config.loadAtStart(this.queue.scope))
+    const { parts } = this
+    const { config, logs, queue } = parts
+    this.loadingConfig = inspectAfterCrash(parts).then(() => config.loadAtStart(queue.scope))
     await this.loadingConfig
     if (this.closing) throw new Error('The session was closed while it was starting.')
     this.onClose(holdClaims())
-    this.unannounced = await this.logs.open(await this.logs.targetOf(this.options), this.queue.scope)
-    enter(this, this.unannounced)
-  }
-
-  /** The second half of `start`: lets the config's Lua act, and announces the session. */
-  async begin(): Promise<void> {
-    const opened = this.unannounced
-    if (!opened) throw new Error('The session is not loaded.')
-    if (!this.frontEnd.screen) this.config.imports.requireGuards()
-    this.unannounced = undefined
-    this.config.goLive()
-    if (this.frontEnd.screen) startSandboxEarly(this)
-    await announce(this, opened)
-    await attendToWorktrees(this)
-    announceUpdate(this)
-    // Later, so that the prompt does not wait for the watcher's code to load.
-    if (this.frontEnd.attended) setTimeout(() => void this.config.watch(), 300).unref()
+    this.unannounced = await logs.open(await logs.targetOf(this.options), queue.scope)
+    enter(parts, this.unannounced)
   }
 
   async start(): Promise<void> {
     await this.load()
     // The chat does not wait for the proof of a sandbox that was not asked for by name.
-    await requireSandbox(this, { quickly: this.frontEnd.screen !== undefined && this.options.mode !== 'sandbox' })
+    const quickly = this.frontEnd.screen !== undefined && this.options.mode !== 'sandbox'
+    await requireSandbox(this.parts, { quickly })
     await this.begin()
   }
 
-  /** Queues input. `turn` is the id that its `turn.end` will carry, which for a steering message is the running turn's. */
-  submit(input: Input, { steer = false } = {}): { turn: string; steered: boolean } {
-    return this.queue.add(...schedule(this, input, steer))
+  /**
+   * For a front end that has to tell its client of the session first. After `load`, this settles the mode, and then
+   * `beginLater` lets the config's Lua act. A mode that was chosen and cannot be had is refused by the first turn.
+   */
+  async prepare(): Promise<void> {
+    if (this.frontEnd.interactive) await requireSandbox(this.parts).catch(() => {})
+    this.parts.agents.main.recover()
   }
 
-  rename(name: string): void {
-    this.log.record({ type: 'name', name })
-    this.settle()
+  /** In the queue, so that input waits for it. @param around is given the function that begins the session */
+  beginLater(around: (begin: () => Promise<void>) => Promise<void>): void {
+    this.parts.queue.between(() => around(() => this.begin()))
   }
 
-  stop(cause = new Stopped()): void {
-    this.queue.stop(cause)
-    try {
-      this.goals.active?.pause(cause.why ?? 'you stopped it')
-    } catch (error) {
-      this.events.notify('error', messageOf(error))
-    }
+  idle(): Promise<void> {
+    return this.parts.queue.idle()
   }
 
   /** Resolves when the queue is empty and what Lua spawned has ended, or has had its time. */
   async finished(): Promise<void> {
     do {
-      await this.queue.idle()
+      await this.idle()
       await new Promise(setImmediate)
-      await this.tasks.windDown()
-    } while (this.queue.isBusy)
+      await this.parts.tasks.windDown()
+    } while (this.isBusy)
   }
 
   close(cause = new Stopped('its session was closed')): Promise<void> {
+    const { agents, config, goals, lsp, mcp, queue } = this.parts
     this.closing ??= (async () => {
-      this.queue.abandon()
-      const wasAtWork = this.queue.isServing && !this.goals.active
+      queue.abandon()
+      const wasAtWork = queue.isServing && !goals.active
       this.stop(cause)
       // Whoever opens it next may not be the one who closed it. A goal gives its own reason.
-      if (wasAtWork && this.frontEnd.keepsId) this.agents.main.notify('warning', cause.message)
-      await windDown(Promise.allSettled([this.queue.idle(), this.loadingConfig]))
-      if (this.agents.current && !this.unannounced) await leave(this)
-      else await this.agents.current?.end()
-      this.agents.current?.host.log.close()
-      this.config.close()
-      await Promise.all([this.mcp.close(), this.lsp.close(), ...this.closers.map((close) => close())])
+      if (wasAtWork && this.frontEnd.keepsId) agents.main.notify('warning', cause.message)
+      await windDown(Promise.allSettled([queue.idle(), this.loadingConfig]))
+      if (agents.current && !this.unannounced) await leave(this.parts)
+      else await agents.current?.end()
+      agents.current?.host.log.close()
+      config.close()
+      await Promise.all([mcp.close(), lsp.close(), ...this.closers.map((close) => close())])
       await refreshesEnded()
     })()
     return this.closing
@@ -246,13 +250,19 @@ export class Session implements Services {
     this.closers.push(close)
   }
 
-  private settle(): void {
-    try {
-      if (this.log.isSaved && !this.closing) this.log.save()
-    } catch (error) {
-      this.events.notify('error', messageOf(error))
-    }
-    this.config.rebuildIfDamaged()
-    announceUpdate(this)
+  /** Lets the config's Lua act, and announces the session. */
+  private async begin(): Promise<void> {
+    const { parts, unannounced: opened } = this
+    const { config } = parts
+    if (!opened) throw new Error('The session is not loaded.')
+    if (!this.frontEnd.screen) config.imports.requireGuards()
+    this.unannounced = undefined
+    config.goLive()
+    if (this.frontEnd.screen) startSandboxEarly(parts)
+    await announce(parts, opened)
+    await attendToWorktrees(parts)
+    announceUpdate(parts)
+    // Later, so that the prompt does not wait for the watcher's code to load.
+    if (this.frontEnd.attended) setTimeout(() => void config.watch(), 300).unref()
   }
 }

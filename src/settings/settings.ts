@@ -131,14 +131,21 @@ export interface LuaTool extends ToolSpec {
   run: Callback<Args, ToolOutput>
 }
 
-interface LuaCommand {
+export interface Command {
   name: string
   description?: string
   hint?: string
-  immediate?: boolean
+  /** Whether it runs at once during a turn, instead of waiting in the queue. */
+  immediate?: boolean | ((text: string) => boolean)
+  /** It only makes what follows it wait for the turn's end. */
+  postpones?: boolean
   complete?: Callback<string>
+  /** Gets all that follows the name, with any piped text. */
   run: Callback<string>
 }
+
+/** Gets the draft, and may give a new one. */
+export type KeyFunction = Callback<string> & { description?: string }
 
 export interface Rules {
   allow: string[]
@@ -251,9 +258,9 @@ export interface Draft {
   skillFilter?: Callback<readonly SkillInfo[], boolean[]>
   agentKinds: Map<string, AgentKind>
   aliases: Map<string, string>
-  /** Null removes a tool or a command, a built-in one too. */
+  /** Null removes a tool, a built-in one too. */
   tools: Map<string, LuaTool | null>
-  commands: Map<string, LuaCommand | null>
+  commands: Map<string, Command>
   rules: Rules
   /** The rules that ship. They rank below the user's and allow less. */
   defaultRules: Rules
@@ -264,7 +271,7 @@ export interface Draft {
   languageServers: Map<string, LanguageServer>
   /** By name, in the order that they were added. */
   plugins: Map<string, LoadedPlugin>
-  keymaps: Map<string, string | (Callback<string> & { description?: string })>
+  keymaps: Map<string, string | KeyFunction>
   /** By trigger. */
   completions: Map<string, NamedCallback<string, CompletionItem[]>>
   theme: Record<string, string>

@@ -6,4 +6,6 @@ export interface TerminalAccess {
   notify(title: string, body: string): void
   /** Gives the text as the user's editor leaves it. */
   edit(text: string): Promise<string>
+  editFile(path: string): Promise<void>
+  showAgent(id: string): Promise<void>
 }

@@ -1,6 +1,6 @@
 // The session log's format. docs/session-format.md describes it.
 
-import type { Args, Goal, Image, LoggedEvent, Message, Notice, SeenFile, Usage } from '../core/types.ts'
+import type { Goal, Input, LoggedEvent, Message, Notice, SeenFile, Usage } from '../core/types.ts'
 import type { Identity, Project, Whereabouts } from '../project/identity.ts'
 import type { Moves } from '../sandbox/git/moves.ts'
 import type { Options } from '../settings/settings.ts'
@@ -101,22 +101,6 @@ interface Header {
   id: string
   site: Location
   forked_from?: string
-}
-
-/** What was typed or sent, before anything is made of it. */
-export interface Input {
-  text: string
-  /** Send it as a message, whatever it starts with. */
-  literal?: boolean
-  /** Piped text that goes with it, and is never read as a command. */
-  attachment?: string
-  images?: Image[]
-  /** A JSON Schema that this turn's final reply has to fit. */
-  schema?: Args
-  /** Names the editor of the person who wrote it, if that is not the front end's own. */
-  client?: string
-  /** Nobody typed it: it comes from Lua, a key or a button. So it is never handed back. */
-  generated?: boolean
 }
 
 /** What a request starts with, besides its messages. The last two are checksums. */

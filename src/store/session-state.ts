@@ -1,13 +1,12 @@
 import { addUsage, NO_USAGE } from '../core/messages.ts'
 import { oneLine } from '../core/text.ts'
-import type { Goal, Summary, Usage } from '../core/types.ts'
+import type { Goal, Input, Summary, Usage } from '../core/types.ts'
 import { Conversation, lastTurnOf } from './conversation.ts'
 import {
   type Changes,
   type Choices,
   type Entry,
   type EntryBody,
-  type Input,
   isEntry,
   type Location,
   type LogRecord,

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest'
 import { referencePage, stubs } from '../../src/lua/api/reference.ts'
+import { ACTIONS } from '../../src/session/actions/index.ts'
 
 test('the stubs match the declaration (npm run generate rewrites them)', async () => {
-  await expect(stubs()).toMatchFileSnapshot('../../lua/types/agent.lua')
+  await expect(stubs(ACTIONS)).toMatchFileSnapshot('../../lua/types/agent.lua')
 })
 
 test('the reference page matches the declaration (npm run generate rewrites it)', async () => {
-  await expect(referencePage()).toMatchFileSnapshot('../../docs/lua-api.md')
+  await expect(referencePage(ACTIONS)).toMatchFileSnapshot('../../docs/lua-api.md')
 })

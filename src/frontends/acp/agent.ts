@@ -13,7 +13,7 @@ import { deleteSessions, describeOpen } from '../../changes/delete-sessions.ts'
 import type { SessionOptions } from '../../config/options.ts'
 import { MODES } from '../../core/enums.ts'
 import { messageOf, type Stopped } from '../../core/errors.ts'
-import { resolveModel } from '../../models/resolve.ts'
+import type { Summary } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
 import { allSessions, sessionIds } from '../../store/session-index.ts'
 import { statOf } from '../../system/files.ts'
@@ -32,11 +32,11 @@ const CAPABILITIES = {
   sessionCapabilities: { list: {}, close: {}, resume: {}, fork: {}, delete: {} },
 }
 
-function choose({ session }: EditorSession, what: string, value: unknown): void {
+async function choose({ session }: EditorSession, what: string, value: unknown): Promise<void> {
   const mode = MODES.find((candidate) => candidate === value)
   try {
-    if (what === 'model') session.config.choose({ model: resolveModel(String(value), session.settings.providers).ref })
-    else if (what === 'mode' && mode) session.config.choose({ options: { mode } })
+    if (what === 'model') await session.call('set_model', { model: String(value) })
+    else if (what === 'mode' && mode) await session.call('set_mode', { mode })
     else throw new Error(`${what} cannot be ${value}.`)
   } catch (error) {
     throw refusal(error)
@@ -44,11 +44,11 @@ function choose({ session }: EditorSession, what: string, value: unknown): void 
 }
 
 /** The sessions of the project at `cwd`, from all of its clones. Work happens in `cwd`, wherever one was begun. */
-async function listSessions(options: SessionOptions): ReturnType<Session['logs']['list']> {
+async function listSessions(options: SessionOptions): Promise<Summary[]> {
   const session = new Session(options, { attended: false })
   try {
     await session.load()
-    return await session.logs.list()
+    return (await session.call('list_sessions', {})).map((found) => found.session)
   } catch (error) {
     throw refusal(error)
   } finally {
@@ -145,17 +145,19 @@ export async function acp(
       deleteSession(sessionId)
     })
     .onRequest('session/list', async ({ params: { cwd } }) => ({
-      sessions: (cwd ? await listSessions(inDirectory(cwd)) : allSessions().sessions).map(({ summary }) => ({
-        sessionId: summary.id,
-        cwd: cwd ?? summary.cwd,
-        title: summary.title,
-        updatedAt: summary.updated_at,
-      })),
+      sessions: (cwd ? await listSessions(inDirectory(cwd)) : allSessions().sessions.map((each) => each.summary)).map(
+        (summary) => ({
+          sessionId: summary.id,
+          cwd: cwd ?? summary.cwd,
+          title: summary.title,
+          updatedAt: summary.updated_at,
+        }),
+      ),
     }))
     .onRequest('session/prompt', ({ params }) => find(params.sessionId).prompt(inputOf(params.prompt)))
     .onRequest('session/set_mode', ({ params }) => choose(find(params.sessionId), 'mode', params.modeId))
-    .onRequest('session/set_config_option', ({ params: { sessionId, configId, value } }) => {
-      choose(find(sessionId), configId, value)
+    .onRequest('session/set_config_option', async ({ params: { sessionId, configId, value } }) => {
+      await choose(find(sessionId), configId, value)
       return { configOptions: find(sessionId).choices.configOptions }
     })
     .onRequest('session/close', ({ params }) => close(params.sessionId))

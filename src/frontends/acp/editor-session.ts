@@ -9,11 +9,8 @@ import type { SessionOptions } from '../../config/options.ts'
 import { skillCommand } from '../../context/skills.ts'
 import { MODES } from '../../core/enums.ts'
 import { messageOf } from '../../core/errors.ts'
-import type { EventOf, Question, SessionEvent } from '../../core/types.ts'
-import { listCommands } from '../../session/commands/listing.ts'
-import { settleMode } from '../../session/sandbox-check.ts'
+import type { EventOf, Input, Question, SessionEvent } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
-import type { Input } from '../../store/records.ts'
 import { eventsOf } from '../../store/replay.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
 import { askEditor, type Editor } from './questions.ts'
@@ -64,17 +61,17 @@ export class EditorSession {
   async open({ replays }: { replays: boolean }): Promise<void> {
     const { session } = this
     await session.load()
-    await settleMode(session)
-    session.agents.main.recover()
-    this.models = await session.config.current.host.models()
+    await session.prepare()
+    this.models = await session.call('list_models', {})
     if (replays) await this.replay()
-    session.queue.between(async (scope) => {
+    session.beginLater(async (begin) => {
       await new Promise(setImmediate)
       const early = this.early ?? []
       this.early = undefined
       for (const update of early) this.update(update)
-      await session.begin()
-      await session.workspace.discover(scope)
+      await begin()
+      // Finds the templates and skills, for the editor's list.
+      await session.call('list_commands', {})
     })
   }
 
@@ -90,7 +87,7 @@ export class EditorSession {
     const stopReason = stopReasonOf(end)
     if (!stopReason) throw new RequestError(-32603, end.error ?? '')
     // What a command sent on, as /queue send does, is part of the answer to it.
-    if (this.waiting.size === 0 && end.status === 'done') await this.session.queue.idle()
+    if (this.waiting.size === 0 && end.status === 'done') await this.session.idle()
     return { stopReason }
   }
 
@@ -111,13 +108,13 @@ export class EditorSession {
 
   private announceChanges(): void {
     const { session, announced } = this
-    if (this.early || !session.workspace.context) return
-    const skills = session.workspace.context.skills.map(({ name, description }) => ({
+    if (this.early || !session.context) return
+    const skills = session.context.skills.map(({ name, description }) => ({
       name: skillCommand(name),
       description,
       hint: '[task]',
     }))
-    const availableCommands = [...listCommands(session).filter(({ name }) => name !== 'quit'), ...skills].map(
+    const availableCommands = [...session.commands.filter(({ name }) => name !== 'quit'), ...skills].map(
       ({ name, description, hint }) => ({ name, description, ...(hint && { input: { hint } }) }),
     )
     const { configOptions } = this.choices
@@ -130,13 +127,13 @@ export class EditorSession {
   }
 
   private async ask(question: Question): Promise<void> {
-    const { questions } = this.session
+    const { session } = this
     try {
-      questions.answer(question.id, {
+      session.answer(question.id, {
         value: await askEditor(this.editor, this.id, question),
       })
     } catch (error) {
-      if (questions.answer(question.id, { value: null }))
+      if (session.answer(question.id, { value: null }))
         this.update(aside(`"${question.title}" went unanswered: ${messageOf(error)}.`))
     }
   }

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url'
 import { type ContentBlock, type McpServer as EditorServer, RequestError } from '@agentclientprotocol/sdk/unstable'
 import { tagged } from '../../core/text.ts'
+import type { Input } from '../../core/types.ts'
 import type { McpServer } from '../../settings/settings.ts'
-import type { Input } from '../../store/records.ts'
 
 const pathOf = (uri: string): string => (uri.startsWith('file:///') ? fileURLToPath(uri) : uri)
 

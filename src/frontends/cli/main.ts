@@ -1,6 +1,6 @@
 import { UsageError } from '../../core/errors.ts'
-import type { Command } from '../../session/commands/command.ts'
 import type { Session } from '../../session/session.ts'
+import type { Command } from '../../settings/settings.ts'
 import { keepNothing } from '../../system/keeping.ts'
 import { announce } from '../gateway/peers/announce.ts'
 import { demandsOf } from './demands.ts'
@@ -13,7 +13,8 @@ const companionCommand = (session: () => Session): Command => ({
   description: 'Let a browser steer this session; off makes it view-only',
   hint: '[HOST [PORT]|off]',
   immediate: true,
-  run: async (invocation) => (await import('../gateway/companion-command.ts')).companion(session(), invocation),
+  run: async (text, { command }) =>
+    (await import('../gateway/companion-command.ts')).companion(session(), text.trim(), command?.client),
 })
 
 async function run(commandLine: CommandLine): Promise<number> {

@@ -11,13 +11,13 @@ import type { CommandLine } from './flags.ts'
 export async function plugins(options: SessionOptions, { flags, words }: CommandLine): Promise<number> {
   const action = parseAction(words, 'rille plugins')
   if (flags.json && action.verb !== 'list') throw new UsageError('--json goes only with rille plugins list.')
-  const { config } = new Session(options, { attended: false })
+  const session = new Session(options, { attended: false })
   const stopper = new AbortController()
   const { signal } = stopper
   onEnd(async () => stopper.abort(new Error('Stopped.')))
   const manager: Manager = {
     signal,
-    tryConfig: (pins) => config.tryWith(pins, { signal, depth: 0 }),
+    tryConfig: (pins) => session.tryConfig(pins, signal),
     say: print,
     async confirm(title, detail) {
       print(detail)

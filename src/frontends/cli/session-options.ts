@@ -1,8 +1,7 @@
 // What the flags say about a session.
 import { statSync } from 'node:fs'
-import type { SessionOptions } from '../../config/options.ts'
+import type { SessionOptions, UserConfig } from '../../config/options.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
-import type { UserConfig } from '../../lua/config.ts'
 import { RULE } from '../../policy/rules.ts'
 import { addableDir } from '../../store/added-dirs.ts'
 import { readFileOrPipe, statOf } from '../../system/files.ts'

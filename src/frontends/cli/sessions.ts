@@ -2,12 +2,12 @@ import { deleteSessions, describeOpen } from '../../changes/delete-sessions.ts'
 import type { SessionOptions } from '../../config/options.ts'
 import { UsageError } from '../../core/errors.ts'
 import { describeNotice } from '../../core/messages.ts'
-import { columns, didYouMean, formatBytes, plural } from '../../core/text.ts'
+import { ago, columns, didYouMean, formatBytes, plural } from '../../core/text.ts'
 import type { Summary } from '../../core/types.ts'
-import { sessionDetails } from '../../session/commands/sessions.ts'
 import { Session } from '../../session/session.ts'
-import { allSessions, sessionIds } from '../../store/session-index.ts'
-import { searchSessions } from '../../store/session-search.ts'
+import { NoSuchSession } from '../../store/project-sessions.ts'
+import { sessionIds } from '../../store/session-index.ts'
+import { shortPath } from '../../system/paths.ts'
 import { askYesOrNo } from './confirm.ts'
 import { EXIT, print, printError } from './exit.ts'
 import type { CommandLine } from './flags.ts'
@@ -29,25 +29,19 @@ function parseAge(age: string): number {
   return Number(count) * ms
 }
 
-async function summaries(session: Session, isAll?: boolean): Promise<Summary[]> {
-  if (!isAll) {
-    const { name } = await session.workspace.project()
-    return (await session.logs.list()).map(({ summary }) => ({ ...summary, project: name }))
-  }
-  const { sessions, problems } = allSessions()
-  for (const problem of problems) session.events.notify('warning', problem)
-  return sessions.map(({ summary }) => summary)
-}
+/** What tells one session from the next, besides its title. */
+const sessionDetails = ({ updated_at, message_count, goal, cwd }: Summary, here: string): string =>
+  [ago(updated_at), plural(message_count, 'message'), goal && `goal ${goal.status}`, cwd !== here && shortPath(cwd)]
+    .filter(Boolean)
+    .join(' · ')
 
 /** The sessions that the flags select, newest first. */
 async function select(session: Session, { all, search, 'older-than': age }: Flags): Promise<Found[]> {
   if (search?.trim() === '') throw new UsageError('--search needs some text.')
   const cutOff = age === undefined ? undefined : Date.now() - parseAge(age)
-  const [said, listed] = await Promise.all([search ? searchSessions(search) : undefined, summaries(session, all)])
-  return listed
+  return (await session.call('list_sessions', { all, search }))
+    .map(({ session, match }) => ({ ...session, match }))
     .filter(({ updated_at }) => cutOff === undefined || Date.parse(updated_at) < cutOff)
-    .filter(({ id, title }) => !search || said?.has(id) || title.toLowerCase().includes(search.toLowerCase()))
-    .map((summary) => ({ ...summary, match: said?.get(summary.id) }))
 }
 
 function table(found: Found[], cwd: string, { all }: Flags): string {
@@ -63,16 +57,16 @@ async function list(session: Session, flags: Flags): Promise<void> {
   const found = await select(session, flags)
   if (flags.json) return print(JSON.stringify(found, null, 2))
   if (found.length > 0) return print(table(found, session.options.cwd, flags))
-  const owner = flags.all ? 'Rille' : (await session.workspace.project()).name
+  const owner = flags.all ? 'Rille' : (await session.call('describe_project', {})).name
   print(`${owner} has no ${flags.search || flags['older-than'] ? 'such session' : 'sessions yet'}.`)
 }
 
-async function idOf({ logs }: Session, name: string): Promise<string> {
+async function idOf(session: Session, name: string): Promise<string> {
   // A whole id is not looked up, so that a log that cannot be read can still be deleted.
   if (sessionIds().includes(name)) return name
-  if ((await logs.list()).filter(({ summary }) => summary.title === name).length > 1)
+  if ((await session.call('list_sessions', {})).filter((found) => found.session.title === name).length > 1)
     throw new UsageError(`More than one session is called "${name}". Give its id. See: rille sessions`)
-  return logs.find(name)
+  return (await session.call('find_session', { name })) ?? Promise.reject(new NoSuchSession(name))
 }
 
 async function remove(session: Session, flags: Flags, names: string[]): Promise<void> {

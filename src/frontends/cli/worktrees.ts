@@ -1,7 +1,6 @@
 import type { SessionOptions } from '../../config/options.ts'
 import { UsageError } from '../../core/errors.ts'
 import { inspectCheckout } from '../../project/checkout.ts'
-import { worktrees as run } from '../../session/commands/worktrees.ts'
 import { Session } from '../../session/session.ts'
 import { listWorktrees } from '../../worktrees/leftovers.ts'
 import { EXIT, print, printBytes } from './exit.ts'
@@ -15,8 +14,6 @@ export async function worktrees(options: SessionOptions, { flags, words }: Comma
     print(JSON.stringify(await listWorktrees(await inspectCheckout(options.cwd)), null, 2))
     return EXIT.done
   }
-  // Under a name that no template or command of the user's has taken.
-  const command = { name: 'rille:worktrees', description: '', run }
-  const session = new Session({ ...options, isForWorktrees: true }, { attended: false, printBytes }, [command])
-  return serveOnce(session, { text: [`/${command.name}`, ...words, ...(flags.yes ? ['--yes'] : [])].join(' ') }, false)
+  const session = new Session({ ...options, isForWorktrees: true }, { attended: false, printBytes })
+  return serveOnce(session, { text: ['/worktrees', ...words, ...(flags.yes ? ['--yes'] : [])].join(' ') }, false)
 }

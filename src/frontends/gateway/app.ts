@@ -8,6 +8,7 @@ import { addPages } from './pages.ts'
 import { forwardToPeers } from './peers/forward.ts'
 import { Push } from './push.ts'
 import { Refusal } from './refusal.ts'
+import { addActionList } from './routes/actions.ts'
 import { addCallerRoutes } from './routes/caller.ts'
 import { addSessionRoutes } from './routes/index.ts'
 import { addOverviewRoutes } from './routes/overview.ts'
@@ -37,6 +38,7 @@ export function createApp(hub: Hub, overview: Overview, token: string, sameSite:
   api.use('/v1/sessions/:id/*', forwardToPeers(hub))
   addOverviewRoutes(api, hub, overview)
   addSessionRoutes(api, hub)
+  addActionList(api)
   addCallerRoutes(api, hub)
   addPushRoutes(api, new Push(overview, token))
 

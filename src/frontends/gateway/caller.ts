@@ -1,6 +1,6 @@
 import { randomId, whenAborted } from '../../core/async.ts'
 import type { Args, SessionEvent, ToolOutput } from '../../core/types.ts'
-import type { Questions } from '../../events/questions.ts'
+import type { Session } from '../../session/session.ts'
 import type { LuaTool } from '../../settings/settings.ts'
 import type { ClientRequest, ClientTool } from './routes/caller-contract.ts'
 
@@ -57,11 +57,11 @@ export class Caller {
     }
   }
 
-  follow(event: SessionEvent, questions: Questions): void {
+  follow(event: SessionEvent, session: Session): void {
     if (event.type === 'question.closed') this.drop(event.id)
     if (event.type !== 'question' || event.question.kind !== 'approval' || !this.takesApprovals) return
     const { question } = event
-    const fail = (reason: string): unknown => questions.answer(question.id, { value: 'no', reason })
+    const fail = (reason: string): unknown => session.answer(question.id, { value: 'no', reason })
     this.add(question.id, { request: { type: 'approval', id: question.id, question }, fail })
   }
 

@@ -1,5 +1,4 @@
 import { UsageError } from '../../core/errors.ts'
-import type { Invocation } from '../../session/commands/command.ts'
 import type { Session } from '../../session/session.ts'
 import { Hub } from './hub.ts'
 import { linkTo, loopbackHint } from './links.ts'
@@ -28,7 +27,8 @@ function linkToRunning(): string | undefined {
 }
 
 /** Lets the Companion drive this chat: that of a gateway which is running, or else of one that it starts. */
-export async function companion(session: Session, { text, events, frontEnd }: Invocation): Promise<void> {
+export async function companion(session: Session, text: string, client?: string): Promise<void> {
+  const screen = client ? undefined : session.frontEnd.screen
   const [host, port = '0', extra] = text.split(/\s+/)
   if (extra) throw new UsageError('Usage: /companion [HOST [PORT]], or /companion off')
   if (text === 'off') {
@@ -36,7 +36,7 @@ export async function companion(session: Session, { text, events, frontEnd }: In
     own = undefined
     Beacon.of(session).share(false)
     await served?.close()
-    return events.notify(
+    return session.notify(
       'info',
       served ? 'This chat no longer serves the Companion.' : 'The Companion can now only watch this session.',
     )
@@ -46,12 +46,12 @@ export async function companion(session: Session, { text, events, frontEnd }: In
   const running = own || text ? undefined : linkToRunning()
   if (!running) own ??= await start(session, host || undefined, port)
   Beacon.of(session).share(true)
-  for (const warning of own?.warnings ?? []) events.notify('warning', warning)
+  for (const warning of own?.warnings ?? []) session.notify('warning', warning)
   const link = running ?? own?.link ?? ''
   // The link holds the token, so it is shown in the terminal alone and never becomes an event.
-  if (!frontEnd.screen) return events.notify('info', 'This session is shared with the Companion.')
+  if (!screen) return session.notify('info', 'This session is shared with the Companion.')
   const hints = [...loopbackHint(link), ...(link.includes('#') ? [] : ["It asks for the gateway's RILLE_TOKEN."])]
   const [code, words] = [qrCode(link).join('\n'), [...hints, `The Companion is at:\n${link}`].join('\n')]
   // A small screen has room for only the last. That is the code, unless no phone could use it.
-  for (const text of loopbackHint(link).length > 0 ? [code, words] : [words, code]) frontEnd.screen.showHere(text)
+  for (const text of loopbackHint(link).length > 0 ? [code, words] : [words, code]) screen.showHere(text)
 }

@@ -2,7 +2,6 @@ import type { SessionOptions } from '../../config/options.ts'
 import type { Stopped } from '../../core/errors.ts'
 import type { Queued, SessionEvent, Summary } from '../../core/types.ts'
 import { branchAt } from '../../project/checkout.ts'
-import { settleMode } from '../../session/sandbox-check.ts'
 import { Session } from '../../session/session.ts'
 import { allSessions, lookUpSession, newestFirst, peek } from '../../store/session-index.ts'
 import type { SessionState } from '../../store/session-state.ts'
@@ -15,7 +14,7 @@ import { type Presence, presences } from './peers/presence.ts'
 import { Refusal } from './refusal.ts'
 import { keepReturned } from './returned.ts'
 import { SessionFeed } from './session-feed.ts'
-import { applySetup, checkTools, type Setup, savedSetup } from './setup.ts'
+import { applySetup, checkTools, choicesOf, type Setup, savedSetup } from './setup.ts'
 
 const IDLE_MS = 30 * 60_000
 const SWEEP_MS = 60_000
@@ -110,7 +109,7 @@ export class Hub {
   /** What a closed session has waiting is held. */
   queue(id: string): { items: Queued[]; held: boolean } {
     const open = this.ifOpen(id)
-    if (open) return open.queue.backlog.summary
+    if (open) return { items: open.waiting.items, held: open.waiting.held > 0 }
     const items = lookUpSession(id)?.queue ?? []
     return { items, held: items.length > 0 }
   }
@@ -200,7 +199,7 @@ export class Hub {
     // A session_start handler may ask a question, which only a client that has the id can answer.
     await new Promise<void>((resolve) => {
       session.subscribe(({ type }) => (type === 'question' || type === 'turn.start') && resolve())
-      void session.queue.idle().then(resolve)
+      void session.idle().then(resolve)
     })
     return session.log.id
   }
@@ -212,15 +211,15 @@ export class Hub {
     const caller = which.resume ? this.caller(which.resume) : new Caller()
     const tools = setup.tools?.map((tool) => caller.tool(tool))
     const session = new Session(
-      { ...this.options, ...which, ownTools: tools },
+      { ...this.options, ...which, ownTools: tools, chosen: which.resume ? choicesOf(setup) : undefined },
       { attended: true, draws: true, interactive: setup.interactive, keepsId: true },
     )
     const early: SessionEvent[] = []
     const stopListening = session.subscribe((event) => early.push(event))
     try {
       await session.load()
-      applySetup(session, setup, !which.resume)
-      await settleMode(session)
+      if (!which.resume) await applySetup(session, setup)
+      await session.prepare()
       // Saved at once, so that the id which a client holds outlasts the gateway.
       session.log.save()
     } catch (error) {
@@ -233,9 +232,9 @@ export class Hub {
     this.follow(session)
     this.onOpen?.(session)
     // In the queue, so that input waits for it.
-    session.queue.between(async () => {
-      await session.begin()
-      for (const event of early) if (event.type === 'notice') session.events.emit(event)
+    session.beginLater(async (begin) => {
+      await begin()
+      for (const event of early) if (event.type === 'notice') session.notify(event.level, event.text)
     })
     return session
   }
@@ -251,7 +250,7 @@ export class Hub {
       const frame = this.feed(id).add(told)
       if (event.type === 'input.returned') keepReturned(session.log, event, frame.id)
       if (CHANGING.includes(event.type === 'agent.event' ? event.event.type : event.type)) this.changed(id)
-      this.callers.get(id)?.follow(event, session.questions)
+      this.callers.get(id)?.follow(event, session)
     })
   }
 
@@ -283,7 +282,7 @@ export class Hub {
   /** Frees their memory, and their locks for the chat. */
   private closeIdle(): void {
     for (const [session, usedAt] of this.owned) {
-      const isInUse = session.summary().status !== 'idle' || session.agents.main.jobs.all.some((job) => job.isRunning)
+      const isInUse = session.summary().status !== 'idle' || session.runningJobs > 0
       if (!isInUse && Date.now() - usedAt >= IDLE_MS) void this.release(session)
     }
     const isClosed = (id: string): boolean => !this.ifOpen(id) && !this.changing.has(id)

@@ -3,8 +3,8 @@ import { oneLine } from '../../core/text.ts'
 import type { Queued, Summary } from '../../core/types.ts'
 import type { Session } from '../../session/session.ts'
 
-function failureOf({ log, queue }: Session): string | undefined {
-  if (queue.isBusy) return undefined
+function failureOf({ log, isBusy }: Session): string | undefined {
+  if (isBusy) return undefined
   const last = log.main.entries.findLast(
     (entry) => entry.type === 'message' || (entry.type === 'event' && entry.event.type === 'turn.end'),
   )
@@ -13,9 +13,9 @@ function failureOf({ log, queue }: Session): string | undefined {
 }
 
 export const needsOf = (session: Session): Pick<Summary, 'waiting_for' | 'failure' | 'held'> => ({
-  waiting_for: session.questions.open[0]?.title,
+  waiting_for: session.openQuestions[0]?.title,
   failure: failureOf(session),
-  held: session.queue.backlog.all.filter(({ held }) => held).length || undefined,
+  held: session.waiting.held || undefined,
 })
 
 /** All that a closed session has waiting is held. */

@@ -1,6 +1,7 @@
 // Text that is handed back is kept in the log, since its client may stay away for longer than the gateway runs.
+
+import { isSecret } from '../../core/messages.ts'
 import type { EventOf } from '../../core/types.ts'
-import { isSecret } from '../../session/input/backlog.ts'
 import type { SessionLog } from '../../store/session-log.ts'
 import type { SessionState } from '../../store/session-state.ts'
 

@@ -2,8 +2,8 @@
 import { checkSchema } from '../../agent/reply-schema.ts'
 import { messageOf } from '../../core/errors.ts'
 import type { Mode } from '../../core/types.ts'
-import { resolveModel } from '../../models/resolve.ts'
 import type { Session } from '../../session/session.ts'
+import type { Choices } from '../../store/records.ts'
 import type { SessionState } from '../../store/session-state.ts'
 import { Refusal } from './refusal.ts'
 import { type ClientTool, clientTool } from './routes/caller-contract.ts'
@@ -48,17 +48,15 @@ export function savedSetup({ values, choices }: SessionState): Setup {
   }
 }
 
-/** For a session that has just been loaded. */
-export function applySetup({ config, log, settings }: Session, setup: Setup, isNew: boolean): void {
-  const { interactive, model, mode, tools = [] } = setup
-  const options = mode && { mode }
-  if (!isNew) {
-    // Not through `config.choose`, which would log them again and lift a hold.
-    config.preferences.choose({ model, options })
-    return config.refresh()
-  }
-  const ref = model && checking('model', () => resolveModel(model, settings.providers).ref)
-  if (ref || mode) config.choose({ model: ref, options })
-  const state = { [INTERACTIVE]: interactive, [TOOLS]: tools.length > 0 && tools, [CHOSEN]: Boolean(ref || mode) }
-  for (const [key, value] of Object.entries(state)) if (value) log.record({ type: 'state', key, value })
+export const choicesOf = ({ model, mode }: Setup): Choices => ({ model, options: mode && { mode } })
+
+/** For a new session that has just been loaded. */
+export async function applySetup(session: Session, { interactive, model, mode, tools = [] }: Setup): Promise<void> {
+  if (model)
+    await session
+      .call('set_model', { model })
+      .catch((error) => Promise.reject(new Refusal(400, messageOf(error), 'model')))
+  if (mode) await session.call('set_mode', { mode })
+  const state = { [INTERACTIVE]: interactive, [TOOLS]: tools.length > 0 && tools, [CHOSEN]: Boolean(model || mode) }
+  for (const [key, value] of Object.entries(state)) if (value) session.log.record({ type: 'state', key, value })
 }

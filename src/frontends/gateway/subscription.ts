@@ -76,7 +76,7 @@ export function streamEvents(hub: Hub, id: string, lastEventId: string | undefin
     type: 'subscription.ready',
     goal: summary.goal,
     session: summary,
-    questions: session?.questions.open ?? [],
+    questions: session?.openQuestions ?? [],
     queue,
     held,
     turns: [...feed.running, ...(session ? queue : []).map(({ turn }) => turn)],

@@ -33,7 +33,7 @@ class AgentViewer implements Overlay {
     for (const key of keysIn(event)) {
       const at = agents.findIndex(({ item }) => item.agentId === this.id)
       if (['escape', 'ctrl+c', 'q'].includes(key)) this.close()
-      else if (key === 'x') this.state.session.agents.stopOne(this.id)
+      else if (key === 'x') void this.state.session.call('stop_agent', { id: this.id })
       else if (key === 'tab' || key === 'right') this.show(agents[(at + 1) % agents.length])
       else if (key === 'shift+tab' || key === 'left') this.show(agents.at(at - 1))
       else if (key === 'g' || key === 'home') viewport.toStart()

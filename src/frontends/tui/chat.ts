@@ -1,13 +1,13 @@
 import type { FrontEnd, SessionOptions } from '../../config/options.ts'
-import { type Stopped, UsageError } from '../../core/errors.ts'
-import { lastReply } from '../../core/messages.ts'
+import type { Stopped } from '../../core/errors.ts'
+import type { Input } from '../../core/types.ts'
 import { noModelOffer } from '../../models/resolve.ts'
-import type { Command } from '../../session/commands/command.ts'
-import { Session } from '../../session/session.ts'
-import type { Input } from '../../store/records.ts'
+import { ChatSession } from '../../session/chat-session.ts'
+import type { Session } from '../../session/session.ts'
+import type { Command } from '../../settings/settings.ts'
 import { shortPath } from '../../system/paths.ts'
 import { Controls } from './controls.ts'
-import { copy, editFile, handOver } from './desktop.ts'
+import { copy, handOver } from './desktop.ts'
 import { Display } from './display.ts'
 import { type InputEvent, InputParser } from './input.ts'
 import { layOut } from './layout.ts'
@@ -28,7 +28,7 @@ const SPINNER_MS = 100
 
 /** Ties the terminal to a session: input in, frames out. */
 class Chat {
-  readonly session: Session
+  readonly session: ChatSession
   readonly display: Display
   readonly quitting: Promise<void>
   private readonly state: ChatState
@@ -49,26 +49,16 @@ class Chat {
       quit,
       copy: (text) => copy(this.display, text),
       review: async (review) => (await import('./review/viewer.ts')).openViewer(this.state, review),
-      showAgent: async (id) => (await import('./agent-viewer.ts')).openAgentViewer(this.state, id),
       showHere: (text) => this.state.show({ type: 'notice', level: 'info', text }),
-      editFile: (path) => editFile(this.display, path),
       handOver: (argv, options) => handOver(this.display, argv, options).finally(() => this.draw()),
       editor: () => this.state.luaEditor,
       terminal: () => this.terminal,
     }
-    const copyCommand: Command = {
-      name: 'copy',
-      description: 'Copy the last reply',
-      immediate: true,
-      run: () => this.copyReply(),
-    }
-    this.session = new Session(options, { attended: true, interactive: true, draws: true, screen }, [
-      copyCommand,
-      ...commands(() => this.session),
-    ])
+    const frontEnd = { attended: true, interactive: true, draws: true, screen, commands: commands(() => this.session) }
+    this.session = new ChatSession(options, frontEnd)
     this.state = new ChatState(this.session, () => this.drawSoon())
     this.display = new Display(() => this.draw())
-    this.terminal = new Terminal(this.display, () => this.draw())
+    this.terminal = new Terminal(this.display, this.state, () => this.draw())
     this.controls = new Controls(this.state, this.display, quit)
     this.listen(quit)
   }
@@ -80,9 +70,8 @@ class Chat {
     this.isDue = true
     await session.start()
     onStart(session)
-    await session.workspace.discover(session.queue.scope)
     if (session.options.resume === '') session.submit({ text: '/resume', generated: true })
-    if (!session.settings.model && !session.config.problem) session.events.notify('warning', noModelOffer())
+    if (!session.settings.model && !session.configProblem) session.notify('warning', noModelOffer())
     if (prompt.text) session.submit(prompt)
     await state.statuses.start()
     const early = this.early ?? []
@@ -141,13 +130,6 @@ class Chat {
     if (state.busySince !== undefined && (!state.dialog || state.dialog.content.id === 'agent'))
       this.timer = setTimeout(() => this.draw(), SPINNER_MS)
   }
-
-  private copyReply(): void {
-    const reply = lastReply(this.session.log.main.messages)
-    if (!reply) throw new UsageError('There is no reply to copy yet.')
-    copy(this.display, reply)
-    this.state.say('Copied the last reply.')
-  }
 }
 
 export async function chat(options: SessionOptions, launch: Launch): Promise<number> {
@@ -155,7 +137,7 @@ export async function chat(options: SessionOptions, launch: Launch): Promise<num
   const { session, display } = app
   launch.onEnd(async (cause) => {
     await session.close(cause).finally(() => display.release())
-    const opened = session.agents.current?.host.log
+    const opened = session.isLoaded ? session.log : undefined
     const { worktree, cwd } = options
     if (worktree)
       process.stdout.write(

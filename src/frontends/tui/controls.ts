@@ -1,5 +1,6 @@
 import { oneLine, plural } from '../../core/text.ts'
 import type { Action } from '../../settings/screen.ts'
+import type { KeyFunction } from '../../settings/settings.ts'
 import { copy, editText, suspend } from './desktop.ts'
 import type { Display, Point } from './display.ts'
 import { EDITING, editorWidth, isEditing } from './editing.ts'
@@ -66,7 +67,7 @@ export class Controls {
     stop: () => this.stop(),
     interrupt: () => this.interrupt(),
     delete_or_quit: () =>
-      this.state.editor.text === '' && !this.state.session.queue.isBusy
+      this.state.editor.text === '' && !this.state.session.isBusy
         ? this.quit()
         : EDITING.delete_forward(this.state.editor),
     suspend: () => suspend(this.display),
@@ -90,17 +91,14 @@ export class Controls {
     this.state.completion.close()
   }
 
-  private async callLua(
-    fn: (draft: string, scope: ChatState['session']['queue']['scope']) => Promise<unknown>,
-  ): Promise<void> {
+  private async callLua(fn: KeyFunction): Promise<void> {
     const { session, editor } = this.state
-    const { scope } = session.queue
     const before = editor.value
-    const draft = await fn(before, scope).catch((error) => (scope.signal.aborted ? undefined : Promise.reject(error)))
+    const draft = await session.runBinding(fn, before)
     if (typeof draft !== 'string') return
     if (editor.value === before) this.setDraft(draft)
     else
-      session.events.notify(
+      session.notify(
         'warning',
         `The draft changed while a key's function ran, so it was not replaced with this:\n${draft}`,
       )
@@ -113,7 +111,7 @@ export class Controls {
     // For terminals that cannot tell Shift+Enter from Enter.
     if (editor.text[editor.cursor - 1] === '\\') return editor.replace(editor.cursor - 1, editor.cursor, '\n')
     const text = editor.value.trimEnd()
-    if (text === '') return session.queue.release()
+    if (text === '') return void session.call('send_queue', {})
     this.setDraft('')
     viewport.toEnd()
     viewport.prepare()
@@ -125,11 +123,11 @@ export class Controls {
   private stop(): void {
     const { session, completion, editor, view } = this.state
     if (completion.list) return completion.close()
-    const isIdle = !session.queue.isBusy && view.queue.length === 0 && editor.text === ''
+    const isIdle = !session.isBusy && view.queue.length === 0 && editor.text === ''
     const isSecond = isIdle && Date.now() - this.idleStopAt < DOUBLE_PRESS_MS
     this.idleStopAt = isIdle && !isSecond ? Date.now() : 0
     // The config may have removed the command.
-    if (isSecond && session.log.isSaved && session.commands().has('rewind'))
+    if (isSecond && session.log.isSaved && session.settings.commands.has('rewind'))
       session.submit({ text: '/rewind', generated: true })
     else session.stop()
   }
@@ -137,7 +135,7 @@ export class Controls {
   private interrupt(): void {
     const { state } = this
     if (state.editor.text !== '') this.setDraft('')
-    else if (state.session.queue.isBusy || state.view.isHeld) state.session.stop()
+    else if (state.session.isBusy || state.view.isHeld) state.session.stop()
     else this.quit()
   }
 
@@ -148,8 +146,9 @@ export class Controls {
       return completion.list.move(by)
     }
     if (editor.moveRow(by, editorWidth(this.display.width - 2 * marginFor(this.display.width)))) return
-    const takenBack = by < 0 && editor.text === '' ? session.queue.takeBack() : undefined
-    const text = takenBack ?? this.history.step(by < 0 ? 'earlier' : 'later', editor.value)
+    const last = by < 0 && editor.text === '' && session.waiting.items.findLast(({ client }) => !client)
+    if (last) return void session.call('drop_queue', { turn: last.turn, hand_back: true })
+    const text = this.history.step(by < 0 ? 'earlier' : 'later', editor.value)
     if (text !== undefined) this.setDraft(text)
   }
 
@@ -192,9 +191,10 @@ export class Controls {
   }
 
   private click({ row, column }: Point): void {
+    const { session } = this.state
     const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= column && column < to)
     const block = this.state.viewport.blockAtRow[row]
-    if (button) this.state.session.submit({ text: button.command, generated: true })
+    if (button) session.call('run_command', { name: button.command }).catch((error) => session.noteFailure(error))
     else if (block) block.isToggled = !block.isToggled
   }
 }

@@ -1,9 +1,10 @@
 // What the chat asks of the programs around it: the user's editor, the shell's job control, the clipboard.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { readText, statOf } from '../../system/files.ts'
+import { directoriesDown } from '../../system/paths.ts'
 import { childProcess, type HandOver } from '../../system/process.ts'
 import type { Display } from './display.ts'
 import { ignoreKeyboardSignals } from './keyboard-signals.ts'
@@ -44,7 +45,13 @@ export async function handOver(
 export async function editFile(display: Display, path: string): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || 'vi'
   // Through the shell, as git does it, since the variable may hold arguments.
-  const { code } = await handOver(display, ['/bin/sh', '-c', `${editor} "$1"`, 'rille', path], { cwd: process.cwd() })
+  const argv = ['/bin/sh', '-c', `${editor} "$1"`, 'rille', path]
+  // An editor cannot save into a folder that is missing. If it saves nothing, the folders that were made for it go again.
+  const firstMade = mkdirSync(dirname(path), { recursive: true })
+  const { code } = await handOver(display, argv, { cwd: process.cwd() }).finally(() => {
+    for (const made of firstMade ? directoriesDown(firstMade, dirname(path)).reverse() : [])
+      if (readdirSync(made).length === 0) rmdirSync(made)
+  })
   if (code === 127) throw new Error(`Cannot run the editor "${editor}". Set $EDITOR.`)
   if (code !== 0) throw new Error(`The editor "${editor}" ended with status ${code}.`)
 }

@@ -72,8 +72,8 @@ export function drawFooter(
   { statuses, label, goal, skills, warnings, jobs }: FooterFacts,
   width: number,
 ): { rows: Line[]; buttons: Button[] } {
-  const limits = { command: '/limits', label: span('[Limits]', 'dim') }
-  const goalButton = goal && { command: '/goal', label: span(`[Goal: ${goal.status}]`, GOAL_STYLES[goal.status]) }
+  const limits = { command: 'limits', label: span('[Limits]', 'dim') }
+  const goalButton = goal && { command: 'goal', label: span(`[Goal: ${goal.status}]`, GOAL_STYLES[goal.status]) }
   const shown = !goalButton
     ? [limits]
     : lineWidth([limits.label, goalButton.label]) < width

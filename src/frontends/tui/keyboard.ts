@@ -1,4 +1,3 @@
-import { messageOf } from '../../core/errors.ts'
 import type { HookEvents } from '../../settings/hooks.ts'
 import { keyName, WAY_OUT } from '../../settings/screen.ts'
 import type { Settings } from '../../settings/settings.ts'
@@ -110,13 +109,13 @@ export class Keyboard {
     const { session } = this.state
     const payload = payloadOf(event)
     if (!payload) return false
-    for (const { name, call } of session.settings.hooks.each('key')) {
+    for (const handler of session.keyHandlers) {
       // Lua that has waited goes on in a later turn of the event loop than this one.
       let turn: NodeJS.Immediate | undefined
       const waits = new Promise<typeof WAITING>((resolve) => {
         turn = setImmediate(resolve, WAITING)
       })
-      const answer = await Promise.race([session.watchdog.run(name, (scope) => call(payload, scope)), waits])
+      const answer = await Promise.race([handler(payload), waits])
       clearImmediate(turn)
       if (answer === WAITING) return true
       if (answer?.action) this.deliver('toChat', event, answer.action)
@@ -175,9 +174,6 @@ export class Keyboard {
   private deliver(to: keyof Keyboard['target'], event: InputEvent, bound: Binding): void {
     const { session, redraw } = this.state
     const run = async (): Promise<unknown> => this.target[to](event, bound)
-    void run().then(redraw, (error) => {
-      session.events.notify('error', messageOf(error))
-      session.config.rebuildIfDamaged()
-    })
+    void run().then(redraw, (error) => session.noteFailure(error))
   }
 }

@@ -49,12 +49,12 @@ function queued({ view: { queue: items, isHeld: held } }: ChatState, width: numb
 }
 
 function banner({ session }: ChatState, width: number): Line[] {
-  const { problem } = session.config
+  const problem = session.configProblem
   if (!problem) return []
-  const running = session.config.preferences.isUnguarded
+  const running = problem.isOnDefaults
     ? 'Your config did not load, so only the defaults are running'
     : 'Your config did not load, so the last good one is running'
-  return wrap([span(`${running}: ${problem}`, 'error')], width).slice(0, 4)
+  return wrap([span(`${running}: ${problem.text}`, 'error')], width).slice(0, 4)
 }
 
 function composer(state: ChatState, width: number, height: number): Panel {
@@ -98,9 +98,9 @@ export function layOut(state: ChatState, columns: number, height: number): Frame
       statuses: state.statuses.values,
       label: state.luaEditor.look.label,
       goal: state.view.session?.goal ?? null,
-      skills: session.workspace.context?.skills.length ?? 0,
-      warnings: session.workspace.context?.warnings.length ?? 0,
-      jobs: session.agents.current?.jobs.all.filter((job) => job.isRunning).length ?? 0,
+      skills: session.context?.skills.length ?? 0,
+      warnings: session.context?.warnings.length ?? 0,
+      jobs: session.runningJobs,
     },
     width,
   )

@@ -1,9 +1,9 @@
+import { SLASH } from '../../core/messages.ts'
 import { oneLine } from '../../core/text.ts'
 import type { Answer, EventOf, Question, SessionEvent } from '../../core/types.ts'
-import { describeGoal } from '../../goals/describe.ts'
-import { SLASH } from '../../session/input/messages.ts'
-import type { Session } from '../../session/session.ts'
+import type { ChatSession } from '../../session/chat-session.ts'
 import { eventsOf } from '../../store/replay.ts'
+import { describeGoal } from '../../view/goal.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
 import { Completion } from './completion.ts'
 import { type Content, Dialog } from './dialog.ts'
@@ -45,11 +45,11 @@ export class ChatState {
   private model?: string | null
 
   constructor(
-    readonly session: Session,
+    readonly session: ChatSession,
     readonly redraw: () => void,
   ) {
     this.viewport = new Viewport(this.transcript, redraw)
-    this.completion = new Completion(session, this.editor, redraw)
+    this.completion = new Completion(session.completer, this.editor, redraw)
     this.statuses = new Statuses(session, redraw)
     session.subscribe((event) => this.show(event))
   }
@@ -66,19 +66,19 @@ export class ChatState {
   }
 
   open(content: Content, onClose?: (answer: Answer) => void): void {
-    const search = this.session.questions.searchOf(content.id)
+    const search = this.session.searchOf(content.id)
     const dialog = new Dialog(
       content,
       (answer) => {
         this.dismiss(dialog, !answer.reason)
         onClose?.(answer)
       },
-      content.deliberate || (content.kind === 'confirm' && this.editor.text !== '' && this.session.queue.isBusy),
-      (value) => this.session.questions.preview(content.id, value).finally(this.redraw),
+      content.deliberate || (content.kind === 'confirm' && this.editor.text !== '' && this.session.isBusy),
+      (value) => this.session.preview(content.id, value).finally(this.redraw),
       search && ((text, signal) => search(text, signal).finally(this.redraw)),
       {
         hasDraft: () => this.editor.text !== '',
-        isCommand: (line) => this.session.commands().has(SLASH.exec(line)?.[1]?.toLowerCase() ?? ''),
+        isCommand: (line) => this.session.settings.commands.has(SLASH.exec(line)?.[1]?.toLowerCase() ?? ''),
         run: (text) => this.session.submit({ text }),
       },
     )
@@ -149,7 +149,7 @@ export class ChatState {
   }
 
   private follow({ session: { status, model } }: EventOf<'session.updated'>): void {
-    const isBusy = this.session.queue.isBusy && status !== 'idle'
+    const isBusy = this.session.isBusy && status !== 'idle'
     this.busySince = isBusy ? (this.busySince ?? Date.now()) : undefined
     void this.statuses.refresh()
     if (model === this.model) return
@@ -159,8 +159,7 @@ export class ChatState {
   }
 
   private async showContextWindow(): Promise<void> {
-    // After an upgrade the price data may be gone, and the chat must go on without it.
-    await this.session.config.lookUpWindow().catch(() => {})
+    await this.session.lookUpWindow()
     await this.statuses.refresh()
   }
 
@@ -169,26 +168,22 @@ export class ChatState {
   }
 
   private showWindow(id: string): void {
-    const { drawing, queue } = this.session
     const window = this.view.windows.find((open) => open.id === id)
     const known = this.overlays.find(id)
     if (!window) return
     if (known instanceof Window) return known.update(window)
     if (this.untilPause > 0) return void setTimeout(() => this.showWindow(id), this.untilPause)
-    const press = async (key: string, line: number): Promise<unknown> =>
-      drawing.windows.has(id) &&
-      drawing.windows.press(id, key, line, queue.scope).finally(() => this.session.config.rebuildIfDamaged())
-    this.overlays.add(new Window(window, press, () => drawing.windows.close(id), this.redraw))
+    const press = async (key: string, line?: number): Promise<unknown> => this.session.press(id, key, line)
+    this.overlays.add(new Window(window, press, () => void press('escape'), this.redraw))
     this.redraw()
   }
 
   private pose(question: Question): void {
-    const { questions } = this.session
-    if (!questions.open.includes(question)) return
+    if (!this.session.openQuestions.includes(question)) return
     if (this.untilPause > 0) return void setTimeout(() => this.pose(question), this.untilPause)
     this.open(question, (answer) => {
       if (question.kind === 'approval' && answer.value === null) this.session.stop()
-      else questions.answer(question.id, answer)
+      else this.session.answer(question.id, answer)
     })
   }
 }

@@ -1,7 +1,5 @@
 import { oneLine } from '../../core/text.ts'
-import type { Session } from '../../session/session.ts'
-import { infoOf } from '../../session/status.ts'
-import type { StatusText } from '../../settings/settings.ts'
+import type { ChatSession } from '../../session/chat-session.ts'
 
 const LATER_MS = 300
 
@@ -12,7 +10,7 @@ export class Statuses {
   private timer?: NodeJS.Timeout
 
   constructor(
-    private readonly session: Session,
+    private readonly session: ChatSession,
     private readonly redraw: () => void,
   ) {}
 
@@ -38,22 +36,12 @@ export class Statuses {
     }
     this.state = 'refreshing'
     const values = new Map<string, string>()
-    for (const [key, source] of new Map([...this.session.settings.statuses, ...this.session.statuses])) {
-      const text = await this.evaluate(key, source)
-      if (text) values.set(key, oneLine(text, 120))
-    }
+    for (const [key, text] of await this.session.statuses()) if (text) values.set(key, oneLine(String(text), 120))
     const wasOvertaken = (this.state as Statuses['state']) === 'overtaken'
     this.values = values
     this.state = 'fresh'
     this.redraw()
     // By a timer, so that a function which itself changes the session cannot spin the screen.
     if (wasOvertaken) setTimeout(() => this.refresh(), 16)
-  }
-
-  private async evaluate(key: string, source: StatusText): Promise<string | undefined> {
-    if (typeof source === 'string') return source
-    const { session } = this
-    const text = await session.watchdog.run(`The status "${key}"`, (scope) => source(infoOf(session), scope))
-    return text ? String(text) : undefined
   }
 }

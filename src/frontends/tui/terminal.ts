@@ -2,8 +2,9 @@
 
 import { inert, oneLine } from '../../core/text.ts'
 import type { TerminalAccess } from '../../settings/terminal.ts'
-import { editText } from './desktop.ts'
+import { editFile, editText } from './desktop.ts'
 import type { Display } from './display.ts'
+import type { ChatState } from './state.ts'
 
 const BELL = '\x07'
 const osc = (content: string): string => `\x1b]${content}\x1b\\`
@@ -34,6 +35,7 @@ export class Terminal implements TerminalAccess {
 
   constructor(
     private readonly display: Display,
+    private readonly state: ChatState,
     private readonly redraw: () => void,
   ) {}
 
@@ -57,9 +59,20 @@ export class Terminal implements TerminalAccess {
   }
 
   edit(text: string): Promise<string> {
-    return editText(this.display, text).finally(() => {
-      this.noteFocus(true)
-      this.redraw()
-    })
+    return editText(this.display, text).finally(() => this.comeBack())
+  }
+
+  editFile(path: string): Promise<void> {
+    return editFile(this.display, path).finally(() => this.comeBack())
+  }
+
+  async showAgent(id: string): Promise<void> {
+    const { openAgentViewer } = await import('./agent-viewer.ts')
+    openAgentViewer(this.state, id)
+  }
+
+  private comeBack(): void {
+    this.noteFocus(true)
+    this.redraw()
   }
 }

@@ -2,7 +2,7 @@
 import { basename } from 'node:path'
 import { plural } from '../../core/text.ts'
 import type { Mode } from '../../core/types.ts'
-import type { Session } from '../../session/session.ts'
+import type { ChatSession } from '../../session/chat-session.ts'
 import { statOf } from '../../system/files.ts'
 import { shortPath } from '../../system/paths.ts'
 import { drawHints } from './overlay.ts'
@@ -27,7 +27,7 @@ const TIPS = [
 const [LABEL_COLUMNS, KEY_COLUMNS, TIP_COLUMNS] = [9, 9, 33]
 const MAX_NAMED_FILES = 2
 
-function loaded({ workspace: { context }, settings, config }: Session): string[] {
+function loaded({ context, settings, configFiles }: ChatSession): string[] {
   const own = (all: { scope: string }[] = []): number => all.filter(({ scope }) => scope !== 'built-in').length
   const files = context?.instructions.map(({ path }) => basename(path)) ?? []
   const counts = {
@@ -39,7 +39,7 @@ function loaded({ workspace: { context }, settings, config }: Session): string[]
     plugin: settings.plugins.size,
     'MCP server': settings.mcpServers.size,
   }
-  const [configFile] = [...config.current.sources.read.keys()].filter((path) => statOf(path)?.isFile())
+  const [configFile] = configFiles.filter((path) => statOf(path)?.isFile())
   return [
     ...(configFile ? [basename(configFile)] : []),
     ...files,
@@ -47,8 +47,8 @@ function loaded({ workspace: { context }, settings, config }: Session): string[]
   ]
 }
 
-function tips(session: Session, width: number): Line[] {
-  const commands = session.commands()
+function tips(session: ChatSession, width: number): Line[] {
+  const { commands } = session.settings
   const cells = TIPS.filter(([key]) => !key.startsWith('/') || commands.has(key.slice(1))).map(
     ([key, text]): Line => [
       span(key.padEnd(KEY_COLUMNS), 'accent'),
@@ -61,8 +61,8 @@ function tips(session: Session, width: number): Line[] {
   )
 }
 
-export function drawWelcome(session: Session, isEmpty: boolean, width: number): Line[] {
-  const { context } = session.workspace
+export function drawWelcome(session: ChatSession, isEmpty: boolean, width: number): Line[] {
+  const { context } = session
   const name = [
     span('Rille', 'heading', 'accent'),
     span(` ${RILLE_VERSION}  `, 'dim'),

@@ -2,9 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { runningCall } from '../../agent/turn.ts'
 import { eitherSignal } from '../../core/async.ts'
 import { lazyList } from '../values.ts'
-import { ask } from './ask.ts'
 import { declare, type Group } from './declare.ts'
-import { hold } from './hold.ts'
+import { modeLock } from './mode-lock.ts'
 import * as shapes from './shapes.ts'
 import { spawn } from './task.ts'
 import * as t from './types.ts'
@@ -29,8 +28,13 @@ export const act: Group = {
         ),
       },
       when: 'live',
-      run: ({ host }, { text, options }) =>
-        queueMicrotask(() => host.send(text, { asTyped: options?.as_typed ?? false, steer: options?.steer ?? false })),
+      run({ host, scope }, { text, options }) {
+        // From a command, it is taken for the text that was typed after the command's name.
+        const { client, generated } = scope.command ?? { generated: true }
+        queueMicrotask(() =>
+          host.send({ text, literal: !options?.as_typed, client, generated }, options?.steer ?? false),
+        )
+      },
     }),
     declare({
       name: 'stop',
@@ -91,8 +95,7 @@ export const act: Group = {
         return true
       },
     }),
-    ...hold,
-    ask,
+    ...modeLock,
     spawn,
     declare({
       name: 'sleep',

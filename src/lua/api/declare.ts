@@ -1,5 +1,5 @@
 import { lua, type Native, type State } from 'fengari'
-import { messageOf } from '../../core/errors.ts'
+import { messageOf, UsageError } from '../../core/errors.ts'
 import type { Scope } from '../../core/types.ts'
 import type { Callback } from '../../settings/callback.ts'
 import type { Draft } from '../../settings/settings.ts'
@@ -47,7 +47,8 @@ export interface Declaration<S extends Shape = Shape, Self = unknown> {
   waits?: boolean
   /** An ordinary failure returns `nil, message` instead of raising. */
   fallible?: boolean
-  run(call: Call, args: Checked<S>, self: Self): unknown
+  /** Without it, the function is written in Lua, in `rille.shorthands`, and the host only checks its arguments. */
+  run?(call: Call, args: Checked<S>, self: Self): unknown
 }
 
 export interface Group {
@@ -144,9 +145,10 @@ export const bind =
   (declaration: Declaration, plugin: Plugin, self?: unknown): Native =>
   (L) => {
     const { runtime } = plugin
-    const [name, { fallible, waits }] = [fullName(declaration), declaration]
+    const [name, { fallible, waits, run }] = [fullName(declaration), declaration]
     checkTiming(declaration, plugin)
     const args = readArguments(L, declaration)
+    if (!run) return 0
     const call: Call = {
       ...plugin,
       scope: runtime.current?.scope ?? runtime.scope,
@@ -154,18 +156,18 @@ export const bind =
       handle: (type, self) => handleFor(type, plugin, self),
     }
     const failed = (error: unknown): unknown[] => {
-      if (fallible) return [undefined, messageOf(error)]
+      if (fallible) return [undefined, messageOf(error), ...(error instanceof UsageError ? ['refused'] : [])]
       throw new Error(`${name}: ${messageOf(error)}`)
     }
     if (waits) {
       return runtime.wait(L, name, async () => {
-        const values = await (async () => [await declaration.run(call, args, self)])().catch(failed)
+        const values = await (async () => [await run(call, args, self)])().catch(failed)
         return (L) => results(L, ...(values[0] instanceof Values ? values[0].all : values))
       })
     }
     let values: unknown[]
     try {
-      const value = declaration.run(call, args, self)
+      const value = run(call, args, self)
       values = declaration.returns ? [value] : []
     } catch (error) {
       values = failed(error)

@@ -1,5 +1,5 @@
 import { abortable } from '../../core/async.ts'
-import type { Asked, Lines } from '../../core/types.ts'
+import type { Lines } from '../../core/types.ts'
 import type { Callback } from '../../settings/callback.ts'
 import { normalizeKey } from '../../settings/screen.ts'
 import type { Widget } from '../../settings/settings.ts'
@@ -12,7 +12,7 @@ import * as shapes from './shapes.ts'
 import * as t from './types.ts'
 
 /** A Lua function that returns lines, or nil. */
-const drawing =
+export const drawing =
   <In>(runtime: Runtime, fn: LuaFunction): Callback<In, Lines | undefined> =>
   async (input, scope) => {
     const [drawn] = await runtime.call(fn, [input], scope)
@@ -74,20 +74,6 @@ const windowHandle = declareHandle<OpenWindow>('Window', (method) => [
       }),
   }),
 ])
-
-/** A string, or a table with a `label`. Its other fields are the plugin's own. */
-const pickItem: t.Type<{ label: string; hint?: string; item: unknown }> = {
-  lua: '(string|{ label: string, hint: string?, [string]: any })',
-  check(item, where) {
-    const { label, hint } =
-      typeof item === 'object' && item ? (item as Record<string, unknown>) : { label: item, hint: undefined }
-    return {
-      label: t.string.check(label, label === item ? where : `${where}.label`),
-      hint: t.optional(t.string).check(hint, `${where}.hint`),
-      item,
-    }
-  },
-}
 
 export const draw: Group = {
   title: 'Drawing',
@@ -177,46 +163,6 @@ agent.ui.open {
         }
         const window = handle(windowHandle, host.openWindow({ ...content, keys: bound }))
         return window
-      },
-    }),
-    declare({
-      name: 'ui.pick',
-      doc: 'Offers a searchable list. Returns the chosen item, or with `multi` a list of them; nil when it is dismissed or nobody is there.',
-      example: `local name = agent.ui.pick {
-  title = 'Open',
-  items = agent.fs.list '.',
-  preview = function(item) return { agent.fs.read(item) or 'A folder.' } end,
-}`,
-      params: {
-        picker: t.table('Picker', {
-          title: t.text,
-          items: t.described(
-            t.list(pickItem),
-            'Strings, or tables with a `label`, a `hint` and any fields of your own.',
-          ),
-          preview: t.optional(t.fn('fun(item: any): rille.Lines?'), 'Draws the item under the cursor.'),
-          multi: t.optional(t.boolean, 'Tab marks an item.'),
-        }),
-      },
-      returns: t.optional(t.json),
-      when: 'live',
-      waits: true,
-      async run({ host, runtime, scope }, { picker: { title, items, preview, multi } }) {
-        const itemOf = (value: string): unknown => items[Number(value) - 1]?.item
-        const question: Asked = {
-          kind: 'select',
-          title,
-          multi,
-          options: items.map(({ label, hint }, index) => ({ value: String(index + 1), label, hint })),
-          preview:
-            preview &&
-            ((value) =>
-              drawing(runtime, preview)(itemOf(value), scope).catch((error) => [
-                [{ text: error.message, style: 'error' }],
-              ])),
-        }
-        const { value, values } = await host.ask(question, scope.signal)
-        return value === null ? undefined : multi ? (values ?? [value]).map(itemOf) : itemOf(value)
       },
     }),
   ],

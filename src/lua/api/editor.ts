@@ -34,15 +34,6 @@ const source = t.table('CompletionSource', {
   complete: { ...t.fn('fun(query: string): (string|rille.CompletionItem)[]?'), parts: [item] },
 })
 
-const CASES = {
-  lower: (text: string) => text.toLowerCase(),
-  upper: (text: string) => text.toUpperCase(),
-  swap: (text: string) =>
-    text.replace(/\p{L}/gu, (letter) =>
-      letter === letter.toLowerCase() ? letter.toUpperCase() : letter.toLowerCase(),
-    ),
-}
-
 export const editor: Group = {
   title: 'Editor',
   functions: [
@@ -66,14 +57,6 @@ export const editor: Group = {
         host.editor?.set(change, runtime.scope.signal)
         return host.editor !== undefined
       },
-    }),
-    declare({
-      name: 'text.change_case',
-      doc: "Changes the case of letters in any script. Lua's own `upper` and `lower` know only ASCII.",
-      example: "assert(agent.text.change_case('été', 'upper') == 'ÉTÉ')",
-      params: { text: t.string, case: t.oneOf(['lower', 'upper', 'swap']) },
-      returns: t.string,
-      run: (_, { text, case: wanted }) => CASES[wanted](text),
     }),
     declare({
       name: 'add_completion',

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
+import { UsageError } from '../../core/errors.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
 import { RULE, withPlainToolName } from '../../policy/rules.ts'
 import type { Callback } from '../../settings/callback.ts'
@@ -22,6 +23,13 @@ const host = t.matching(
   /^([\w*.-]+|\[[\da-f:]+\])(:([1-5]?\d{1,4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?$/i,
   "a host such as '*.example.com' or '127.0.0.1:5432'",
 )
+
+const commandSource = t.table('CommandSource', {
+  terminal: t.described(
+    t.boolean,
+    'It was given in the chat, and not by a client, so a program may take the terminal.',
+  ),
+})
 
 /** These must work when the config is what has gone wrong. */
 const PERMANENT_COMMANDS = ['reload', 'quit']
@@ -125,21 +133,25 @@ export const extend: Group = {
             'Candidates for its argument, given what is typed so far.',
           ),
           run: t.described(
-            t.fn('fun(text: string): any, string?'),
-            'Gets the text after the name. `nil, message` reports a failure.',
+            {
+              ...t.fn("fun(text: string, from: rille.CommandSource): any, string?, 'refused'?"),
+              parts: [commandSource],
+            },
+            "Gets the text after the name. `nil, message` reports a failure. With `'refused'` as a third value, the fault is the user's, and a headless run exits with status 2.",
           ),
         }),
       },
       when: 'loading',
-      run({ draft, runtime, callback }, { command: { complete, run, ...command } }) {
+      run({ draft, host, runtime, callback }, { command: { complete, run, ...command } }) {
         const name = changeableCommand(command.name)
         draft.commands.set(name, {
           ...command,
           name,
           complete: complete && callback(complete),
           async run(text, scope) {
-            const [value, problem] = await runtime.call(run, [text], scope)
-            if (!value && typeof problem === 'string') throw new Error(problem)
+            const from = { terminal: host.hasScreen && !scope.command?.client }
+            const [value, problem, status] = await runtime.call(run, [text.trim(), from], scope)
+            if (!value && typeof problem === 'string') throw new (status === 'refused' ? UsageError : Error)(problem)
           },
         })
       },
@@ -150,7 +162,7 @@ export const extend: Group = {
       example: "agent.del_command 'usage'",
       params: { name: commandName },
       when: 'loading',
-      run: ({ draft }, { name }) => draft.commands.set(changeableCommand(name), null),
+      run: ({ draft }, { name }) => draft.commands.delete(changeableCommand(name)),
     }),
     declare({
       name: 'add_mcp_server',

@@ -1,8 +1,10 @@
 import { lua } from 'fengari'
 import { didYouMean } from '../../core/text.ts'
+import { dataDir } from '../../system/paths.ts'
 import { JSON_NULL, LuaRef, nativeFunction, push, toJs } from '../values.ts'
 import { act } from './act.ts'
 import { agents } from './agents.ts'
+import { ask } from './ask.ts'
 import { context, project } from './context.ts'
 import { bind, type Group, namespaces, type Plugin } from './declare.ts'
 import { draw } from './draw.ts'
@@ -15,8 +17,10 @@ import { plugins } from './plugins.ts'
 import { programs } from './programs.ts'
 import { review } from './review.ts'
 import { screen } from './screen.ts'
+import { sessionFunctions } from './session.ts'
 import { system } from './system.ts'
 import { terminal } from './terminal.ts'
+import { text } from './text.ts'
 import * as t from './types.ts'
 
 /** The whole API. The argument checks, the stubs and the reference page all come from it. */
@@ -30,6 +34,7 @@ export const GROUPS: Group[] = [
   plugins,
   lsp,
   screen,
+  ask,
   editor,
   draw,
   terminal,
@@ -37,7 +42,13 @@ export const GROUPS: Group[] = [
   review,
   programs,
   system,
+  text,
 ]
+
+const FUNCTIONS = GROUPS.flatMap(({ functions }) => functions)
+
+/** The names of the functions that are written in Lua. */
+export const SHORTHANDS = FUNCTIONS.flatMap(({ name, run }) => (run ? [] : name))
 
 export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Plugin): unknown }> = {
   version: { type: t.described(t.string, "Rille's version."), value: () => RILLE_VERSION },
@@ -52,6 +63,11 @@ export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Pl
     ),
     value: ({ host }) => host.isInteractive,
   },
+  'ui.can_ask': {
+    type: t.described(t.boolean, 'Whether anyone can answer a question: a person, or a program that is a client.'),
+    value: ({ host }) => host.canAsk,
+  },
+  data_dir: { type: t.described(t.string, 'The folder in which Rille keeps its sessions and keys.'), value: dataDir },
   'json.null': { type: t.described(t.json, "JSON's null."), value: () => JSON_NULL },
 }
 
@@ -59,7 +75,7 @@ export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Pl
 function strictTable(name: string, members: Record<string, unknown>): LuaRef {
   const missing = nativeFunction((L) => {
     const key = String(toJs(L, 2))
-    const elsewhere = GROUPS.flatMap(({ functions }) => functions).find((each) => each.name.split('.').at(-1) === key)
+    const elsewhere = FUNCTIONS.find((each) => each.name.split('.').at(-1) === key)
     const hint = elsewhere
       ? ` Did you mean agent.${elsewhere.name}?`
       : didYouMean(key, Object.keys(members), `${name}.`)
@@ -77,7 +93,7 @@ export function agentTable(plugin: Plugin): LuaRef {
   const root: Record<string, unknown> = {}
   const nested: Record<string, Record<string, unknown>> = {}
   const members = [
-    ...GROUPS.flatMap(({ functions }) => functions).map(
+    ...[...FUNCTIONS, ...sessionFunctions(plugin.host.actions)].map(
       (declaration) => [declaration.name, nativeFunction(bind(declaration, plugin))] as const,
     ),
     ...Object.entries(CONSTANTS).map(([name, { value }]) => [name, value(plugin)] as const),

@@ -27,7 +27,7 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   max_agents: [t.integer(1), 'How many sub-agents of one agent run side by side.'],
 }
 
-const options = t.table(
+export const options = t.table(
   'Options',
   Object.fromEntries(
     Object.entries(OPTIONS).map(([name, [type, doc]]) => [
@@ -128,13 +128,12 @@ export const models: Group = {
     }),
     declare({
       name: 'get_models',
-      doc: 'The known models of the providers that have a key or need none, as `provider/id`.',
+      doc: 'Short for `session.list_models()`.',
       example: "print(table.concat(agent.get_models(), ', '))",
       params: {},
       returns: t.list(t.string),
       when: 'live',
       waits: true,
-      run: ({ host }) => host.models(),
     }),
     declare({
       name: 'set_options',

@@ -8,6 +8,7 @@ export const change = t.table('Change', {
   status: t.oneOf(['added', 'modified', 'deleted', 'renamed']),
   from: t.optional(t.string, 'Where a renamed file was.'),
   diff: t.described(t.string, 'Its part of a patch that `git apply` takes.'),
+  digest: t.optional(t.string, 'From `get_changes`: names exactly these changes, for `session.revert`.'),
   note: t.optional(t.string, 'Why `diff` is empty, as for a file over 10 MB.'),
 })
 
@@ -31,8 +32,10 @@ export const review: Group = {
       when: 'live',
       waits: true,
       fallible: true,
-      run: async ({ host, scope: { signal } }, { scope = 'session' }) =>
-        (await host.changes(scope, signal)).map(asChange),
+      async run({ host, scope: { signal } }, { scope = 'session' }) {
+        const { digestOf } = await import('../../changes/review/diff.ts')
+        return (await host.changes(scope, signal)).map((file) => ({ ...asChange(file), digest: digestOf(file) }))
+      },
     }),
   ],
 }

@@ -1,6 +1,7 @@
-import { isTurn } from '../../agent/turn.ts'
 import { didYouMean } from '../../core/text.ts'
 import { ACTIONS, checkStyle, normalizeKeys, THEME_ROLES } from '../../settings/screen.ts'
+import type { KeyFunction } from '../../settings/settings.ts'
+import type { Host } from '../host.ts'
 import { LuaFunction } from '../values.ts'
 import { declare, type Group } from './declare.ts'
 import * as shapes from './shapes.ts'
@@ -14,28 +15,42 @@ const keyTarget = t.either(
   'an action, a /command, a function or false',
 )
 
+/** A key's function that calls an action of the session, if there is one of this name. */
+function sessionAction(host: Host, written: string, given: unknown): KeyFunction | undefined {
+  const [name = '', { doc, params } = { doc: '', params: {} }] =
+    Object.entries(host.actions).find(([name]) => written === `session.${name}`) ?? []
+  if (!name) return undefined
+  const args = t.argsOf(name, params).check(given ?? {}, 'options.args') ?? {}
+  const run: KeyFunction = async (_, scope) => void (await host.call(name, args, scope))
+  return Object.assign(run, { description: doc.replace(/\.( .*)?$/, '') })
+}
+
 export const screen: Group = {
   title: 'Screen',
   functions: [
     declare({
       name: 'set_keymap',
-      doc: 'Binds a key to an [action](#key-actions), a `/command` or a function, or unbinds it with `false`. Write a key as `ctrl+g` or `<C-g>`, and a sequence as `ctrl+x ctrl+e` or `<C-x><C-e>`. A function gets the draft, and may return a new one.',
+      doc: 'Binds a key to an [action of the chat](#key-actions), an [action of the session](#session-actions) such as `session.undo`, a `/command` or a function, or unbinds it with `false`. Write a key as `ctrl+g` or `<C-g>`, and a sequence as `ctrl+x ctrl+e` or `<C-x><C-e>`. A function gets the draft, and may return a new one.',
       example: "agent.set_keymap('f2', '/model')",
       params: {
         key: t.text,
         action: keyTarget,
         options: t.optional(
-          t.table('KeymapOptions', { description: t.optional(t.text, 'What `/help` says that a function does.') }),
+          t.table('KeymapOptions', {
+            description: t.optional(t.text, 'What `/help` says that it does.'),
+            args: t.optional(t.map(t.json), 'For an action of the session.'),
+          }),
         ),
       },
       when: 'loading',
-      run({ draft, callback }, { key, action, options }) {
-        if (typeof action === 'string' && !action.startsWith('/') && !Object.hasOwn(ACTIONS, action)) {
-          throw new Error(`there is no action "${action}".${didYouMean(action, Object.keys(ACTIONS))}`)
+      run({ draft, host, callback }, { key, action, options: { args, ...described } = {} }) {
+        if (action === false) return void draft.keymaps.delete(normalizeKeys(key))
+        const run = action instanceof LuaFunction ? callback<string>(action) : sessionAction(host, action, args)
+        if (!run && typeof action === 'string' && !action.startsWith('/') && !Object.hasOwn(ACTIONS, action)) {
+          const names = [...Object.keys(ACTIONS), ...Object.keys(host.actions).map((name) => `session.${name}`)]
+          throw new Error(`there is no action "${action}".${didYouMean(action, names)}`)
         }
-        const target = action instanceof LuaFunction ? Object.assign(callback(action), options) : action
-        if (target === false) draft.keymaps.delete(normalizeKeys(key))
-        else draft.keymaps.set(normalizeKeys(key), target)
+        draft.keymaps.set(normalizeKeys(key), run ? Object.assign(run, described) : String(action))
       },
     }),
     declare({
@@ -68,51 +83,13 @@ export const screen: Group = {
       run: ({ printer }, { text, level }) => printer.write(`${text.replace(/\n$/, '')}\n`, level),
     }),
     declare({
-      name: 'ui.confirm',
-      doc: 'Asks yes or no. With nobody to ask, the answer is no.',
-      example: "if agent.ui.confirm('Deploy now?') then print 'Deploying.' end",
-      params: { question: t.string, detail: t.optional(t.string) },
-      returns: t.boolean,
+      name: 'ui.report',
+      doc: 'Shows a longer text: in a panel in the chat, and on stdout when headless. The model does not see it.',
+      example: "agent.ui.report('Branches', agent.exec({ 'git', 'branch' }).stdout)",
+      params: { title: t.string, text: t.string },
       when: 'live',
       waits: true,
-      async run({ host, scope }, { question, detail }) {
-        const options = [
-          { value: 'yes', label: 'Yes' },
-          { value: 'no', label: 'No' },
-        ]
-        return (
-          (
-            await host.ask(
-              { kind: 'confirm', title: question, detail, options, deliberate: isTurn(scope) },
-              scope.signal,
-            )
-          ).value === 'yes'
-        )
-      },
-    }),
-    declare({
-      name: 'ui.select',
-      doc: 'Offers a searchable list. Returns the choice, or nil when it is dismissed or nobody is there.',
-      example: "local stage = agent.ui.select('Deploy to', { 'staging', 'production' })",
-      params: { title: t.string, choices: t.list(t.string), initial: t.optional(t.string) },
-      returns: t.optional(t.string),
-      when: 'live',
-      waits: true,
-      async run({ host, scope }, { title, choices, initial }) {
-        const options = choices.map((value) => ({ value, label: value }))
-        return (await host.ask({ kind: 'select', title, options, initial }, scope.signal)).value
-      },
-    }),
-    declare({
-      name: 'ui.input',
-      doc: 'Asks for text. Returns nil when it is dismissed or nobody is there.',
-      example: "local name = agent.ui.input('Name the branch', 'fix/')",
-      params: { title: t.string, initial: t.optional(t.string) },
-      returns: t.optional(t.string),
-      when: 'live',
-      waits: true,
-      run: async ({ host, scope }, { title, initial }) =>
-        (await host.ask({ kind: 'input', title, initial }, scope.signal)).value,
+      run: ({ host }, { title, text }) => host.report(title, text),
     }),
   ],
 }

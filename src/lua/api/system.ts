@@ -8,8 +8,10 @@ import {
   statSync,
   unlinkSync,
 } from 'node:fs'
+import { dirname } from 'node:path'
 import { cwdOf } from '../../agent/turn.ts'
 import { causeOf } from '../../core/errors.ts'
+import { PRIVATE_FILE } from '../../system/data-file.ts'
 import { checkReadable, statOf, writeAtomic } from '../../system/files.ts'
 import { resolvePath } from '../../system/paths.ts'
 import { JSON_NULL, MAX_STRING_BYTES } from '../values.ts'
@@ -60,9 +62,19 @@ const files = [
     {
       doc: 'Replaces a file all at once, making its folders.',
       example: "agent.fs.write('notes/today.md', '# Today')",
-      params: { data: t.bytes },
+      params: {
+        data: t.bytes,
+        options: t.optional(
+          t.table('WriteOptions', {
+            private: t.optional(t.boolean, 'Only you can read the file, or the folders made for it.'),
+          }),
+        ),
+      },
     },
-    (path, { data }) => writeAtomic(path, data),
+    (path, { data, options }) => {
+      if (options?.private) mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+      writeAtomic(path, data, options?.private ? PRIVATE_FILE : undefined)
+    },
   ),
   onPath(
     'append',
@@ -73,15 +85,13 @@ const files = [
     },
     (path, { data }) => appendFileSync(path, data),
   ),
-  onPath(
-    'exists',
-    {
-      doc: 'Tells you whether anything exists at the path.',
-      example: "if agent.fs.exists 'go.mod' then print 'This is a Go module.' end",
-      params: {},
-    },
-    (path) => statOf(path) !== undefined,
-  ),
+  declare({
+    name: 'fs.exists',
+    doc: 'Whether `fs.stat` finds anything at the path.',
+    example: "if agent.fs.exists 'go.mod' then print 'This is a Go module.' end",
+    params: { path: t.text },
+    returns: t.boolean,
+  }),
   onPath(
     'stat',
     {

@@ -53,7 +53,9 @@ export const spawn = declare({
     const taskSignal = parent.taskSignal ?? parent.signal
     const stopper = new AbortController()
     const results = new Promise<void>((start) => void (loading ? onceLive.push(start) : setImmediate(start))).then(() =>
-      eitherSignal(taskSignal, stopper.signal, (signal) => runtime.call(body, [], { ...parent, signal, taskSignal })),
+      eitherSignal(taskSignal, stopper.signal, (signal) =>
+        runtime.call(body, [], { ...parent, signal, taskSignal, mayQueue: true }),
+      ),
     )
     const task: Task = { results, stopper, waiters: 0 }
     const ended = results.catch((error) => {

@@ -1,5 +1,13 @@
+import type { TerminalAccess } from '../../settings/terminal.ts'
+import { resolvePath } from '../../system/paths.ts'
+import type { Host } from '../host.ts'
 import { declare, type Group } from './declare.ts'
 import * as t from './types.ts'
+
+function terminalOf({ terminal }: Host): TerminalAccess {
+  if (!terminal) throw new Error('Only the chat can open an editor.')
+  return terminal
+}
 
 export const terminal: Group = {
   title: 'Terminal',
@@ -44,10 +52,30 @@ export const terminal: Group = {
       when: 'live',
       waits: true,
       fallible: true,
-      async run({ host }, { text }) {
-        if (!host.terminal) throw new Error('Only the chat can open an editor.')
-        return host.terminal.edit(text)
+      run: ({ host }, { text }) => terminalOf(host).edit(text),
+    }),
+    declare({
+      name: 'terminal.edit_file',
+      doc: 'Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails outside the chat.',
+      example: "local done, problem = agent.terminal.edit_file 'NOTES.md'",
+      params: { path: t.text },
+      returns: t.boolean,
+      when: 'live',
+      waits: true,
+      fallible: true,
+      async run({ host }, { path }) {
+        await terminalOf(host).editFile(resolvePath(host.cwd, path))
+        return true
       },
+    }),
+    declare({
+      name: 'terminal.show_agent',
+      doc: "Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing.",
+      example: 'for _, each in ipairs(agent.session.list_agents()) do agent.terminal.show_agent(each.id) end',
+      params: { id: t.text },
+      when: 'live',
+      waits: true,
+      run: ({ host }, { id }) => host.terminal?.showAgent(id),
     }),
   ],
 }

@@ -1,4 +1,4 @@
-// A small type language. Each type checks a value from Lua and knows its own lua-language-server spelling.
+// A small type language. Each type checks a value, and knows its spelling for lua-language-server and for OpenAPI.
 
 import { isObject } from '../../core/json.ts'
 import { didYouMean, oneLine } from '../../core/text.ts'
@@ -6,6 +6,10 @@ import { LuaFunction } from '../values.ts'
 
 export interface Type<T> {
   lua: string
+  /** Without it, any JSON. A named table refers to the component of its name. */
+  schema?: object
+  /** That component is one of the gateway's own. */
+  isInOpenApi?: boolean
   doc?: string
   isOptional?: boolean
   /** Read as raw bytes, not as text. */
@@ -21,7 +25,13 @@ export interface Type<T> {
 }
 
 export type Shape = Record<string, Type<unknown>>
-export type Checked<S extends Shape> = { [Key in keyof S]: S[Key] extends Type<infer T> ? T : never }
+export type Value<Of> = Of extends Type<infer T> ? T : never
+type OptionalKeys<S> = { [Key in keyof S]: undefined extends Value<S[Key]> ? Key : never }[keyof S]
+export type Checked<S extends Shape> = { [Key in OptionalKeys<S>]?: Value<S[Key]> } & {
+  [Key in Exclude<keyof S, OptionalKeys<S>>]: Value<S[Key]>
+}
+
+export const schemaOf = ({ schema, doc }: Type<unknown>): object => ({ ...schema, ...(doc && { description: doc }) })
 
 const isTable = (value: unknown): value is Record<string, unknown> => isObject(value) && !(value instanceof LuaFunction)
 
@@ -35,6 +45,7 @@ function describe(value: unknown): string {
 function simple<T>(lua: string, expected: string, accepts: (value: unknown) => boolean): Type<T> {
   return {
     lua,
+    schema: { type: lua },
     check(value, where) {
       if (accepts(value)) return value as T
       throw new Error(`${where} must be ${expected}, not ${describe(value)}.`)
@@ -78,7 +89,7 @@ export const optional = <T>(type: Type<T>, doc?: string): Type<T | undefined> =>
   ...type,
   doc,
   isOptional: true,
-  check: (value, where) => (value === undefined ? undefined : type.check(value, where)),
+  check: (value, where) => (value === undefined || value === null ? undefined : type.check(value, where)),
 })
 
 export const described = <T>(type: Type<T>, doc: string): Type<T> => ({ ...type, doc })
@@ -86,6 +97,7 @@ export const described = <T>(type: Type<T>, doc: string): Type<T> => ({ ...type,
 export function oneOf<const Name extends string>(names: readonly Name[]): Type<Name> {
   return {
     lua: names.map((name) => `'${name}'`).join('|'),
+    schema: { type: 'string', enum: names },
     check(value, where) {
       if (names.includes(value as Name)) return value as Name
       const hint = typeof value === 'string' ? didYouMean(value, names) : ''
@@ -98,6 +110,7 @@ export function oneOf<const Name extends string>(names: readonly Name[]): Type<N
 export function either<A, B>(a: Type<A>, b: Type<B>, expected: string): Type<A | B> {
   return {
     lua: [a, b].map(({ lua }) => (lua.startsWith('fun') ? `(${lua})` : lua)).join('|'),
+    schema: { anyOf: [a, b].map(schemaOf) },
     parts: [a, b],
     check(value, where) {
       for (const type of [a, b]) {
@@ -115,6 +128,7 @@ export function either<A, B>(a: Type<A>, b: Type<B>, expected: string): Type<A |
 export function list<T>(item: Type<T>): Type<T[]> {
   return {
     lua: `${item.lua}[]`,
+    schema: { type: 'array', items: schemaOf(item) },
     parts: [item],
     check(value, where) {
       if (isTable(value) && Object.keys(value).length === 0) return []
@@ -133,6 +147,7 @@ function asTable(value: unknown, where: string): Record<string, unknown> {
 export function map<T>(item: Type<T>): Type<Record<string, T>> {
   return {
     lua: `table<string, ${item.lua}>`,
+    schema: { type: 'object', additionalProperties: schemaOf(item) },
     parts: [item],
     check: (value, where) =>
       Object.fromEntries(
@@ -146,6 +161,7 @@ export function table<S extends Shape>(name: string, fields: S): Type<Checked<S>
   const names = Object.keys(fields)
   return {
     lua: `rille.${name}`,
+    schema: { $ref: `#/components/schemas/${name}` },
     fields,
     parts: Object.values(fields),
     check(value, where) {
@@ -161,3 +177,16 @@ export function table<S extends Shape>(name: string, fields: S): Type<Checked<S>
     },
   }
 }
+
+/** A table of the host's that the gateway's document describes already, under this name. */
+export const inOpenApi = <T>(type: Type<unknown>, name: string): Type<T> =>
+  ({ ...type, schema: { $ref: `#/components/schemas/${name}` }, isInOpenApi: true }) as Type<T>
+
+/** The one argument of an action. It may be left out if all of its fields may. */
+export function argsOf(action: string, params: Shape): Type<Checked<Shape> | undefined> {
+  const args = table(`${pascalCase(action)}Args`, params)
+  return Object.values(params).every(({ isOptional }) => isOptional) ? optional(args) : args
+}
+
+export const pascalCase = (name: string): string =>
+  name.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase())

@@ -1,98 +1,36 @@
-// The commands that are part of the host. Each one's code loads when it is first run.
-
+// The commands that hold a dialog of their own, or must work when the config's Lua does not. The rest are Lua, in
+// lua/rille/commands. Each one's code loads when it is first run.
 import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
-import type { Settings } from '../../settings/settings.ts'
-import type { Command } from './command.ts'
+import { UsageError } from '../../core/errors.ts'
+import type { Command } from '../../settings/settings.ts'
+import { dispatch, postponed } from '../input/dispatch.ts'
+import { type Parts, partsFor } from '../parts.ts'
+import type { Invocation } from './command.ts'
 
-const from =
-  <Name extends string>(load: () => Promise<Record<Name, Command['run']>>, name: Name): Command['run'] =>
-  async (invocation) =>
-    (await load())[name](invocation)
+type Native = Omit<Command, 'run'> & { run(invocation: Invocation): unknown }
 
-const explain = () => import('./explain.ts')
-const sessions = () => import('./sessions.ts')
-const queue = () => import('./queue.ts')
-const undo = () => import('./undo.ts')
-
-const BUILT_IN: Command[] = [
-  { name: 'help', description: 'Show the commands and keys', immediate: true, run: from(explain, 'help') },
-  {
-    name: 'context',
-    description: 'Show what the model is given, and from where',
-    immediate: true,
-    run: from(explain, 'context'),
-  },
-  { name: 'skills', description: 'List the skills', immediate: true, run: from(explain, 'skills') },
-  {
-    name: 'limits',
-    description: "Show the provider's quota and reset times",
-    immediate: true,
-    run: from(explain, 'limits'),
-  },
+const NATIVE: Native[] = [
   {
     name: 'goal',
     description: 'Work until a goal is met, or show or control the goal',
     hint: '[--budget N] [--verify CMD] OBJECTIVE|--pause|--resume|--cancel',
     immediate: (text) => text === '',
     complete: async () => ['--budget', '--verify', '--pause', '--resume', '--cancel'],
-    run: from(() => import('./goal.ts'), 'goal'),
+    run: async (invocation) => (await import('./goal.ts')).goal(invocation),
   },
   {
     name: 'later',
     description: 'Send a message after the turn has ended',
     hint: 'TEXT',
     postpones: true,
-    run: from(queue, 'later'),
-  },
-  {
-    name: 'queue',
-    description: 'Show, send or drop the input that is waiting',
-    hint: '[send|drop]',
-    immediate: true,
-    complete: async () => ['send', 'drop'],
-    run: from(queue, 'queue'),
-  },
-  {
-    name: 'new',
-    description: 'Start a new session',
-    run: from(sessions, 'startNew'),
-  },
-  {
-    name: 'resume',
-    description: "Open another of this project's sessions",
-    hint: '[id or text]',
-    run: from(() => import('./resume.ts'), 'resume'),
-  },
-  {
-    name: 'fork',
-    description: 'Continue in a copy of this session',
-    run: from(sessions, 'fork'),
-  },
-  { name: 'name', description: 'Name this session', hint: 'NAME', immediate: true, run: from(sessions, 'name') },
-  {
-    name: 'export',
-    description: 'Write this session to a Markdown file',
-    hint: '[path]',
-    run: from(sessions, 'exportTo'),
-  },
-  {
-    name: 'compact',
-    description: 'Replace the conversation so far with a summary',
-    hint: '[focus]',
-    run: from(sessions, 'compactNow'),
-  },
-  {
-    name: 'undo',
-    hint: '[N|revert] [rest]',
-    description: 'Take back the last turn or revert, or the files of turn N alone',
-    run: from(undo, 'undo'),
-  },
-  { name: 'redo', hint: '[rest]', description: 'Bring back what /undo or /rewind took', run: from(undo, 'redo') },
-  {
-    name: 'rewind',
-    hint: '[N [chat|files]]',
-    description: 'Go back to before any turn, in the conversation, the files or both',
-    run: from(() => import('./rewind.ts'), 'rewind'),
+    // By the time that this runs, it has waited as any command does.
+    run({ input, scope, ...parts }) {
+      // From the input itself, since piped text must never be read as a command.
+      const { text } = postponed(input)
+      if (!text) throw new UsageError('Usage: /later TEXT')
+      // It stays the input that the queue is serving, so a command in it can call actions.
+      return dispatch(parts, Object.assign(input, { text }), { ...scope, command: undefined })
+    },
   },
   {
     name: 'diff',
@@ -100,92 +38,44 @@ const BUILT_IN: Command[] = [
     description: 'Review what has changed, revert some of it, or comment on it',
     immediate: true,
     complete: async () => ['turn', 'session', 'git'],
-    run: from(() => import('./diff.ts'), 'diff'),
-  },
-  {
-    name: 'agents',
-    hint: '[[stop] N]',
-    description: "Read a sub-agent's transcript, or stop one sub-agent",
-    immediate: true,
-    run: from(() => import('./agents.ts'), 'agents'),
-  },
-  {
-    name: 'jobs',
-    description: 'Read or stop background jobs',
-    hint: '[stop] [id]',
-    immediate: true,
-    run: from(() => import('./jobs.ts'), 'jobs'),
-  },
-  {
-    name: 'mcp',
-    description: 'Show the MCP servers, restart one, or sign in to one',
-    hint: '[restart|login NAME]',
-    immediate: (text) => !text.startsWith('login'),
-    run: from(() => import('./mcp.ts'), 'mcp'),
+    run: async (invocation) => (await import('./diff.ts')).diff(invocation),
   },
   {
     name: 'plugins',
     description: 'List, install, update or clean the plugins',
     hint: '[list|install|update [NAME]|clean]',
     complete: async () => PLUGIN_ACTIONS,
-    run: from(() => import('./plugins.ts'), 'plugins'),
+    run: async (invocation) => (await import('./plugins.ts')).plugins(invocation),
   },
   {
     name: 'worktrees',
     description: 'List, merge or clear the worktrees that sub-agents have left',
     hint: '[list|diff|merge|clear [ID]]',
     complete: async () => WORKTREE_ACTIONS,
-    run: from(() => import('./worktrees.ts'), 'worktrees'),
+    run: async (invocation) => (await import('./worktrees.ts')).worktrees(invocation),
   },
   {
     name: 'login',
     description: 'Sign in, paste a key, use a local server, or run a local model',
     hint: '[chatgpt|openrouter|key|server|local]',
     complete: async () => ['chatgpt', 'openrouter', 'key', 'server', 'local'],
-    run: from(() => import('./login.ts'), 'login'),
+    run: async (invocation) => (await import('./login.ts')).login(invocation),
   },
   {
     name: 'logout',
     description: 'Remove a saved key or sign-in',
     hint: '[PROVIDER|mcp:NAME]',
-    run: from(() => import('./logout.ts'), 'logout'),
-  },
-  {
-    name: 'memory',
-    description: 'Edit an AGENTS.md in $EDITOR',
-    hint: '[project|repository|prompts|user]',
-    run: from(() => import('./memory.ts'), 'memory'),
-  },
-  {
-    name: 'settings',
-    description: 'Change settings, and remember them',
-    hint: '[name value]',
-    immediate: true,
-    run: from(() => import('./settings.ts'), 'settings'),
-  },
-  {
-    name: 'permissions',
-    description: 'List the rules and where each comes from, or remove a saved one',
-    hint: '[remove [RULE]]',
-    immediate: true,
-    complete: async () => ['remove'],
-    run: from(() => import('./permissions.ts'), 'permissions'),
-  },
-  {
-    name: 'sandbox',
-    description: 'Show what confined commands can read, write and reach',
-    run: from(() => import('./sandbox.ts'), 'sandbox'),
-  },
-  {
-    name: 'add-dir',
-    description: "Add a folder to this session's workspace",
-    hint: 'DIR',
-    run: from(() => import('./add-dir.ts'), 'addDir'),
+    run: async (invocation) => (await import('./logout.ts')).logout(invocation),
   },
   {
     name: 'trust',
     description: "Decide whether to trust this repository's Lua and imports",
-    run: from(explain, 'trust'),
+    run({ config, questions, scope }) {
+      if (questions.attended) return config.reload(scope, { askTrust: true })
+      throw new UsageError(
+        '/trust needs the chat. Pass --trust to trust this repository for one run, and --trust-imports for imported settings.',
+      )
+    },
   },
   {
     name: 'lua',
@@ -197,17 +87,9 @@ const BUILT_IN: Command[] = [
   { name: 'quit', description: 'Leave Rille', immediate: true, run: ({ frontEnd }) => frontEnd.screen?.quit() },
 ]
 
-/** Every command by name: the host's, the front end's, then Lua's over both. */
-export function commandsOf(settings: Settings, own: Command[]): Map<string, Command> {
-  const commands = new Map([...BUILT_IN, ...own].map((command) => [command.name, command]))
-  for (const [name, command] of settings.commands) {
-    if (!command) commands.delete(name)
-    else
-      commands.set(name, {
-        ...command,
-        description: command.description ?? '',
-        run: ({ text, scope }) => command.run(text, scope),
-      })
-  }
-  return commands
-}
+export const nativeCommands = (parts: Parts): Command[] =>
+  NATIVE.map((command) => ({
+    ...command,
+    run: async (raw, scope) =>
+      command.run({ ...partsFor(parts, scope), input: scope.command ?? { text: raw }, scope, raw, text: raw.trim() }),
+  }))

@@ -28,9 +28,7 @@ async function signOut({ events, mcp, scope }: Invocation, name: string, file: S
     return grant
   }
   const grant = await whileLocked(file, takeOut, scope.signal)
-  const configs = mcp.all.map(({ config }) => config)
-  const server = configs.find((config) => `mcp:${config.name}` === name)
-  if (server) mcp.follow(configs, server.name)
+  for (const { config } of mcp.all) if (`mcp:${config.name}` === name) mcp.restart(config.name)
   try {
     if (grant) await (await import('../../auth/oauth.ts')).revokeGrant(grant, scope.signal)
     events.notify('info', `Signed out of ${name}.`)

@@ -9,9 +9,9 @@ import { UsageError } from '../../core/errors.ts'
 import { environmentKey } from '../../models/resolve.ts'
 import type { McpServer, Provider, SignIn } from '../../settings/settings.ts'
 import { credentials } from '../../store/user-data.ts'
-import type { Invocation } from './command.ts'
+import type { Call } from '../actions/action.ts'
 
-async function userOf({ events, questions, frontEnd, workspace, scope }: Invocation): Promise<User> {
+async function userOf({ events, questions, frontEnd, workspace, scope }: Call): Promise<User> {
   const open = findBrowser((await workspace.discover(scope)).project.root)
   return {
     signal: scope.signal,
@@ -29,20 +29,20 @@ async function userOf({ events, questions, frontEnd, workspace, scope }: Invocat
 }
 
 /** Whether the user went through with it. Any failure becomes one sentence. */
-async function attempt(invocation: Invocation, title: string, work: (user: User) => Promise<void>): Promise<boolean> {
+async function attempt(call: Call, title: string, work: (user: User) => Promise<void>): Promise<boolean> {
   try {
-    await work(await userOf(invocation))
+    await work(await userOf(call))
     return true
   } catch (error) {
-    invocation.scope.signal.throwIfAborted()
+    call.scope.signal.throwIfAborted()
     if (error instanceof UsageError) throw error
     if (!(error instanceof Cancelled)) throw new UsageError(`The sign-in to ${title} failed: ${whyFailed(error)}.`)
-    invocation.events.notify('info', `The sign-in to ${title} was cancelled.`)
+    call.events.notify('info', `The sign-in to ${title} was cancelled.`)
     return false
   }
 }
 
-async function choosePlanModel({ events, questions, scope }: Invocation, provider: Provider): Promise<string | null> {
+async function choosePlanModel({ events, questions, scope }: Call, provider: Provider): Promise<string | null> {
   const { findPlanModels } = await import('../../auth/plan.ts')
   const models = await findPlanModels(provider, scope.signal).catch((error) => {
     scope.signal.throwIfAborted()
@@ -54,8 +54,8 @@ async function choosePlanModel({ events, questions, scope }: Invocation, provide
   return (await questions.ask({ kind: 'select', title: 'Which model?', options }, scope.signal)).value
 }
 
-async function toChatGpt(invocation: Invocation, provider: Provider, signIn: SignIn, user: User): Promise<void> {
-  const { events, questions } = invocation
+async function toChatGpt(call: Call, provider: Provider, signIn: SignIn, user: User): Promise<void> {
+  const { events, questions } = call
   let known = savedPlan(provider).registration
   if (known) {
     // A registration belongs to one account and workspace.
@@ -74,7 +74,7 @@ async function toChatGpt(invocation: Invocation, provider: Provider, signIn: Sig
   )
 }
 
-async function toOpenRouter({ events }: Invocation, provider: Provider, signIn: SignIn, user: User): Promise<void> {
+async function toOpenRouter({ events }: Call, provider: Provider, signIn: SignIn, user: User): Promise<void> {
   const key = await (await import('../../auth/openrouter.ts')).openRouterKey(provider, signIn, user)
   credentials.update(({ keys }) => Object.assign(keys, { [provider.name]: key }))
   events.notify('info', `Signed in to ${provider.name}, and saved its key.`)
@@ -82,28 +82,27 @@ async function toOpenRouter({ events }: Invocation, provider: Provider, signIn: 
 }
 
 /** Gives the model to use from now on, if that is to change. */
-export async function signIn(invocation: Invocation, provider: Provider, how: SignIn): Promise<string | undefined> {
+export async function signIn(call: Call, provider: Provider, how: SignIn): Promise<string | undefined> {
   const { name, default_model } = provider
   const isPlan = how.service === 'chatgpt'
   const flow = isPlan ? toChatGpt : toOpenRouter
-  if (!(await attempt(invocation, name, (user) => flow(invocation, provider, how, user)))) return undefined
-  const isInUse = invocation.config.settings.model?.startsWith(`${name}/`)
-  const id = isPlan ? await choosePlanModel(invocation, provider) : !isInUse && default_model
+  if (!(await attempt(call, name, (user) => flow(call, provider, how, user)))) return undefined
+  const isInUse = call.config.settings.model?.startsWith(`${name}/`)
+  const id = isPlan ? await choosePlanModel(call, provider) : !isInUse && default_model
   return id ? `${name}/${id}` : undefined
 }
 
-export async function signInToServer(invocation: Invocation, server: McpServer): Promise<void> {
-  const { events, mcp, questions } = invocation
+export async function signInToServer(call: Call, server: McpServer): Promise<void> {
+  const { events, mcp, questions } = call
   const { name } = server
   if (!server.url) throw new UsageError(`The MCP server ${name} runs on stdio, where there is no sign-in.`)
   if ((await import('../../auth/mcp-fetch.ts')).hasOwnAuthorization(server))
     throw new UsageError(`The MCP server ${name} has an Authorization header of its own; remove that to sign in.`)
   if (!questions.attended) throw new UsageError(`/mcp login ${name} needs the chat.`)
   const { signInToMcp } = await import('../../auth/mcp.ts')
-  if (!(await attempt(invocation, name, (user) => signInToMcp(server, user)))) return
-  const configs = mcp.all.map(({ config }) => config)
-  mcp.follow(configs, name)
+  if (!(await attempt(call, name, (user) => signInToMcp(server, user)))) return
+  mcp.restart(name)
   const restarted = mcp.all.find(({ config }) => config.name === name)
-  if (restarted) await abortable(restarted.started, invocation.scope.signal)
+  if (restarted) await abortable(restarted.started, call.scope.signal)
   events.notify('info', `Signed in to the MCP server ${name}: ${restarted?.state ?? 'it is no longer in the config'}`)
 }

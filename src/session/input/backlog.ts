@@ -1,7 +1,8 @@
 import { messageOf } from '../../core/errors.ts'
-import type { Queued } from '../../core/types.ts'
+import { isSecret } from '../../core/messages.ts'
+import type { Input, Queued, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
-import type { Input, SessionRecord } from '../../store/records.ts'
+import type { SessionRecord } from '../../store/records.ts'
 import type { SessionLog } from '../../store/session-log.ts'
 
 export interface Waiting {
@@ -11,10 +12,9 @@ export interface Waiting {
   steer?: boolean
   /** Why it waits for the user's word: a turn before it failed, or Rille ended. */
   held?: 'failure' | 'restart'
+  /** Set for an action, whose caller is waiting for it. Its `input` only names it. */
+  action?: { run(scope: Scope): Promise<unknown>; reject(reason: unknown): void }
 }
-
-/** What follows /login may be a key. */
-export const isSecret = ({ text }: Input): boolean => /^\/login\s/im.test(text)
 
 /** The input that is waiting. It is kept in the session's log too, so that a crash loses none. */
 export class Backlog {
@@ -80,8 +80,8 @@ export class Backlog {
     this.events.emit({ type: 'queue', ...this.summary })
   }
 
-  private keep({ turn, input }: Waiting): void {
-    if (!isSecret(input)) this.record({ type: 'queued', turn, input })
+  private keep({ turn, input, action }: Waiting): void {
+    if (!action && !isSecret(input)) this.record({ type: 'queued', turn, input })
   }
 
   private forget({ turn }: Waiting): void {

@@ -6,12 +6,12 @@ import { templateCommand } from '../../context/templates.ts'
 import { eitherSignal } from '../../core/async.ts'
 import { search } from '../../core/fuzzy.ts'
 import { oneLine } from '../../core/text.ts'
-import type { Suggestion } from '../../core/types.ts'
+import type { Completions, Suggestion } from '../../core/types.ts'
 import { statOf } from '../../system/files.ts'
 import { resolvePath } from '../../system/paths.ts'
-import type { Services } from '../commands/command.ts'
-import { listCommands } from '../commands/listing.ts'
 import { resourceMentions, usablePrompts } from '../mcp/offered.ts'
+import type { Parts } from '../parts.ts'
+import { listCommands } from './listing.ts'
 
 /** What is being completed: the text from `start` to the cursor. */
 export interface Target {
@@ -26,7 +26,7 @@ const MAX_FILES = 50_000
 const MAX_PATHS = 200
 
 /** @param before the draft up to the cursor */
-export function targetAt({ config }: Services, before: string): Target | undefined {
+export function targetAt({ config }: Parts, before: string): Target | undefined {
   const cursor = before.length
   const path = /(?:^|\s)@([^\s@]*)$/.exec(before.slice(-300))?.[1]
   if (path !== undefined) return { kind: 'path', start: cursor - path.length - 1, query: path }
@@ -39,34 +39,34 @@ export function targetAt({ config }: Services, before: string): Target | undefin
   return argument === undefined ? undefined : { kind: 'argument', start: cursor - argument.length, query: argument }
 }
 
-export function commandsLike(services: Services, query: string): Suggestion[] {
+export function commandsLike(parts: Parts, query: string): Suggestion[] {
   const item = (name: string, description: string, hint?: string): Suggestion => ({
     value: `/${name} `,
     label: `/${name}`,
     usage: hint,
     hint: oneLine(description, 200),
   })
-  const templates = query.startsWith(templateCommand('')) ? (services.workspace.context?.templates ?? []) : []
+  const templates = query.startsWith(templateCommand('')) ? (parts.workspace.context?.templates ?? []) : []
   const prefixed = templates.map((template) => ({ ...template, name: templateCommand(template.name) }))
-  const listed = new Map([...prefixed, ...listCommands(services)].map((each) => [each.name, each]))
+  const listed = new Map([...prefixed, ...listCommands(parts)].map((each) => [each.name, each]))
   const commands = [...listed.values()].map(({ name, description, hint }) => ({
     name,
     item: item(name, description, hint),
   }))
   const isPrefixed = query.startsWith('skill:')
-  const skills = (query ? (services.workspace.context?.skills ?? []) : []).map(({ name, description, hint }) => ({
+  const skills = (query ? (parts.workspace.context?.skills ?? []) : []).map(({ name, description, hint }) => ({
     name: isPrefixed ? skillCommand(name) : name,
     item: item(skillCommand(name), description, hint),
   }))
   return search([...commands, ...skills], query, ({ name }) => name).map(({ item }) => item)
 }
 
-export async function argumentsLike(services: Services, draft: string, query: string): Promise<Suggestion[]> {
+export async function argumentsLike(parts: Parts, draft: string, query: string): Promise<Suggestion[]> {
   const name = /^\/(\S+)/.exec(draft)?.[1] ?? ''
-  const prompt = usablePrompts(services).find((each) => each.name === name)
+  const prompt = usablePrompts(parts).find((each) => each.name === name)
   const offered = prompt
     ? await (await import('../mcp/prompt-arguments.ts')).completeArguments(prompt, query)
-    : await services.commands().get(name)?.complete?.(query, services.queue.scope)
+    : await parts.config.settings.commands.get(name)?.complete?.(query, parts.queue.scope)
   const values = Array.isArray(offered) ? offered.map(String) : []
   return search(values, query, String).map((value) => ({ value, label: value }))
 }
@@ -77,7 +77,7 @@ const pathItem = (path: string): Suggestion => ({
 })
 
 /** The files and folders below the working directory, the nearest first. */
-export async function listPaths({ options: { cwd }, queue }: Services): Promise<string[]> {
+export async function listPaths({ options: { cwd }, queue }: Parts): Promise<string[]> {
   const { listFiles } = await import('../../tools/search.ts')
   const { lines } = await listFiles(cwd, { cwd, scope: queue.scope }, MAX_FILES)
   const folders = new Set(lines.flatMap((path) => (path.includes('/') ? `${dirname(path)}/` : [])))
@@ -86,7 +86,7 @@ export async function listPaths({ options: { cwd }, queue }: Services): Promise<
 
 /** @param listed gives what `listPaths` does, which an editor may keep from one key to the next */
 export async function pathsLike(
-  { options, mcp }: Services,
+  { options, mcp }: Parts,
   query: string,
   listed: () => Promise<string[]>,
 ): Promise<Suggestion[]> {
@@ -107,7 +107,7 @@ export async function pathsLike(
 
 /** All that a source of Lua's offers. Nothing, if it fails or `stale` fires. */
 export async function askSource(
-  { config, watchdog }: Services,
+  { config, watchdog }: Parts,
   { trigger = '', query }: Target,
   stale: AbortSignal,
 ): Promise<Suggestion[] | undefined> {
@@ -124,19 +124,15 @@ export const narrowed = (offered: Suggestion[], query: string): Suggestion[] =>
   search(offered, query, ({ value, label, hint = '' }) => `${label} ${hint} ${value}`)
 
 /** All of it in one answer, for an editor that is not in this process. */
-export async function suggest(
-  services: Services,
-  before: string,
-  signal: AbortSignal,
-): Promise<{ start: number; items: Suggestion[] }> {
-  const target = targetAt(services, before)
+export async function suggest(parts: Parts, before: string, signal: AbortSignal): Promise<Completions> {
+  const target = targetAt(parts, before)
   if (!target) return { start: before.length, items: [] }
   const { kind, start, query } = target
-  if (kind === 'source') return { start, items: narrowed((await askSource(services, target, signal)) ?? [], query) }
-  if (kind === 'argument') return { start, items: await argumentsLike(services, before, query) }
+  if (kind === 'source') return { start, items: narrowed((await askSource(parts, target, signal)) ?? [], query) }
+  if (kind === 'argument') return { start, items: await argumentsLike(parts, before, query) }
   // What a server lists is there for a later key, so a slow one holds nothing up.
-  for (const { offers } of services.mcp.all) offers?.[kind === 'path' ? 'resources' : 'prompts'].load().catch(() => {})
-  if (kind === 'path') return { start, items: await pathsLike(services, query, () => listPaths(services)) }
-  await services.workspace.discover(services.queue.scope)
-  return { start, items: commandsLike(services, query) }
+  for (const { offers } of parts.mcp.all) offers?.[kind === 'path' ? 'resources' : 'prompts'].load().catch(() => {})
+  if (kind === 'path') return { start, items: await pathsLike(parts, query, () => listPaths(parts)) }
+  await parts.workspace.discover(parts.queue.scope)
+  return { start, items: commandsLike(parts, query) }
 }

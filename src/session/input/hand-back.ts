@@ -1,6 +1,6 @@
-import type { Scope } from '../../core/types.ts'
+import { isSecret } from '../../core/messages.ts'
+import type { Input, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
-import type { Input } from '../../store/records.ts'
 
 /** Runs the work that serves some input. If that fails before a message of the user's is in the log, the text goes back. */
 export async function orHandBack<T>(events: Events, input: Input, scope: Scope, work: () => Promise<T>): Promise<T> {
@@ -15,8 +15,7 @@ export async function orHandBack<T>(events: Events, input: Input, scope: Scope, 
     // A command's name alone is nothing to lose, and would only be in the way of what is typed next.
     const isBare = /^\/[\w:-]+\s*$/.test(input.text) && !input.images
     // A key that was left in the editor could go out with the next message.
-    const mayBeKey = /^\/login\s/i.test(input.text)
-    if (!isLogged && !isBare && !mayBeKey && !input.generated) events.handBack([input])
+    if (!isLogged && !isBare && !isSecret(input) && !input.generated) events.handBack([input])
     throw error
   } finally {
     stopListening()

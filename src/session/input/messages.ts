@@ -4,21 +4,14 @@ import type { Turn } from '../../agent/turn.ts'
 import { invokeSkill, skillCommand } from '../../context/skills.ts'
 import { expandTemplate, templateCommand, templatesNamed } from '../../context/templates.ts'
 import { messageOf, UsageError } from '../../core/errors.ts'
-import { isUsableImage } from '../../core/messages.ts'
+import { isUsableImage, MAX_INPUT_BYTES, SLASH } from '../../core/messages.ts'
 import { didYouMean, formatBytes } from '../../core/text.ts'
-import type { Args, Scope, ToolOutput, UserMessage } from '../../core/types.ts'
-import type { Input } from '../../store/records.ts'
+import type { Args, Input, Scope, ToolOutput, UserMessage } from '../../core/types.ts'
 import { statOf } from '../../system/files.ts'
-import type { Services } from '../commands/command.ts'
-import { listCommands } from '../commands/listing.ts'
 import { serverIn } from '../mcp/offered.ts'
+import type { Parts } from '../parts.ts'
 import { orHandBack } from './hand-back.ts'
-
-export const MAX_INPUT_BYTES = 10_000_000
-
-export const SLASH = /^\/([^\s/]+)(?:\s(.*))?$/s
-
-type Needs = Pick<Services, 'agents' | 'commands' | 'config' | 'events' | 'goals' | 'mcp' | 'queue' | 'workspace'>
+import { listCommands } from './listing.ts'
 
 export const withAttachment = (text: string, attachment?: string): string =>
   attachment ? `${text}\n\n${attachment}` : text
@@ -31,8 +24,8 @@ export function checkInput({ text, images = [] }: Input): void {
 }
 
 /** What a skill, a template or an MCP prompt stands for; undefined for other text. Throws for a mistyped command. */
-async function expand(needs: Needs, turn: Turn, { text, attachment }: Input): Promise<ToolOutput | undefined> {
-  const [{ commands }, { context }] = [needs, turn]
+async function expand(parts: Parts, turn: Turn, { text, attachment }: Input): Promise<ToolOutput | undefined> {
+  const { context, settings } = turn
   const [, written, rest = ''] = SLASH.exec(text) ?? []
   if (!written) return undefined
   const name = written.toLowerCase()
@@ -44,16 +37,16 @@ async function expand(needs: Needs, turn: Turn, { text, attachment }: Input): Pr
   if (template && others.length > 0)
     throw new UsageError(`/${written} could be ${[template, ...others].map((each) => `/${each.name}`).join(' or ')}.`)
   if (template) return { text: expandTemplate(template, typed) }
-  const server = serverIn(needs.mcp, name)
+  const server = serverIn(parts.mcp, name)
   const prompt =
-    server && (await (await import('../mcp/prompts.ts')).expandPrompt(needs, turn, { server, name, text: rest }))
+    server && (await (await import('../mcp/prompts.ts')).expandPrompt(parts, turn, { server, name, text: rest }))
   if (prompt) return { ...prompt, text: withAttachment(prompt.text, attachment) }
   const kind = /^(skill|template):/.exec(name)?.[1]
-  if (!kind && (!/^[\w:-]+$/.test(name) || statOf(`/${written}`) || commands().has(name))) return undefined
+  if (!kind && (!/^[\w:-]+$/.test(name) || statOf(`/${written}`) || settings.commands.has(name))) return undefined
   const names =
     kind === 'template'
       ? context.templates.map(({ name }) => templateCommand(name))
-      : [...listCommands(needs).map(({ name }) => name), ...skills.keys()]
+      : [...listCommands(parts).map(({ name }) => name), ...skills.keys()]
   const hint = skills.has(`skill:${name}`) ? ` Did you mean /skill:${name}?` : didYouMean(name, names, '/')
   throw new UsageError(`There is no ${kind ?? 'command'} /${written}.${hint || ' See /help.'}`)
 }
@@ -70,7 +63,7 @@ async function requireModel(turn: Turn): Promise<void> {
 }
 
 /** The input as the `input` handlers leave it. */
-async function screened({ config }: Needs, input: Input, scope: Scope): Promise<Input> {
+async function screened({ config }: Parts, input: Input, scope: Scope): Promise<Input> {
   const { text = input.text, block } = await config.settings.hooks
     .fire('input', { text: input.text }, scope)
     .catch((error) => {
@@ -80,9 +73,9 @@ async function screened({ config }: Needs, input: Input, scope: Scope): Promise<
   return { ...input, text }
 }
 
-async function toMessage(needs: Needs, turn: Turn, input: Input): Promise<UserMessage> {
+async function toMessage(parts: Parts, turn: Turn, input: Input): Promise<UserMessage> {
   const { text, literal, attachment } = input
-  const expanded = literal ? undefined : await expand(needs, turn, input)
+  const expanded = literal ? undefined : await expand(parts, turn, input)
   await requireModel(turn)
   const said =
     expanded === undefined ? { text: withAttachment(text, attachment) } : { text: expanded.text, shown: text }
@@ -90,20 +83,20 @@ async function toMessage(needs: Needs, turn: Turn, input: Input): Promise<UserMe
   const message: UserMessage = { role: 'user', ...said, ...(images && { images }) }
   return literal || !text.includes('@')
     ? message
-    : (await import('./mentions.ts')).attachMentions(turn, text, message, needs.mcp)
+    : (await import('./mentions.ts')).attachMentions(turn, text, message, parts.mcp)
 }
 
 /** One that cannot be made into a message is reported and handed back, and the turn goes on. */
-async function nextSteering(needs: Needs, turn: Turn, add: (message: UserMessage) => Promise<void>): Promise<boolean> {
+async function nextSteering(parts: Parts, turn: Turn, add: (message: UserMessage) => Promise<void>): Promise<boolean> {
   turn.signal.throwIfAborted()
-  const { events, queue } = needs
+  const { events, queue } = parts
   const input = queue.takeSteering()
   if (!input) return false
   let message: UserMessage | undefined
   try {
     await orHandBack(events, input, turn, async () => {
       checkInput(input)
-      message = await toMessage(needs, turn, await screened(needs, input, turn))
+      message = await toMessage(parts, turn, await screened(parts, input, turn))
       await add(message)
     })
     return true
@@ -111,39 +104,31 @@ async function nextSteering(needs: Needs, turn: Turn, add: (message: UserMessage
     turn.signal.throwIfAborted()
     if (message) throw error
     events.notify('error', messageOf(error))
-    return nextSteering(needs, turn, add)
+    return nextSteering(parts, turn, add)
   }
 }
 
 /** A turn of the main agent that the user can steer. */
-export const runSteerable = (needs: Needs, turn: Turn, message: UserMessage, schema?: Args): Promise<void> =>
-  needs.agents.runTurn({ ...turn, takeSteering: (add) => nextSteering(needs, turn, add) }, message, schema)
+export const runSteerable = (parts: Parts, turn: Turn, message: UserMessage, schema?: Args): Promise<void> =>
+  parts.agents.runTurn({ ...turn, takeSteering: (add) => nextSteering(parts, turn, add) }, message, schema)
 
 /** @param chooseModel asks the user for a model, where there is none and someone can be asked */
 export async function sendMessage(
-  needs: Needs,
+  parts: Parts,
   typed: Input,
   scope: Scope,
   chooseModel?: () => unknown,
 ): Promise<void> {
   if (typed.schema) (await import('../../agent/reply-schema.ts')).checkSchema(typed.schema, 'The schema')
-  const input = await screened(needs, typed, scope)
-  if (!needs.config.settings.model && !input.text.startsWith('/')) await chooseModel?.()
-  const turn = await needs.agents.beginTurn(scope)
-  await runSteerable(needs, turn, await toMessage(needs, turn, input), typed.schema)
-  needs.queue.release('failure')
+  const input = await screened(parts, typed, scope)
+  if (!parts.config.settings.model && !input.text.startsWith('/')) await chooseModel?.()
+  const turn = await parts.agents.beginTurn(scope)
+  await runSteerable(parts, turn, await toMessage(parts, turn, input), typed.schema)
+  parts.queue.release('failure')
 }
 
-export async function continueGoal(needs: Needs, scope: Scope): Promise<void> {
-  const goal = needs.goals.active
-  if (!goal?.beginContinuation()) return
-  try {
-    const turn = await needs.agents.beginTurn(scope)
-    const notices = [turn.supervisor.notice() ?? []].flat()
-    await runSteerable(needs, turn, { role: 'user', origin: 'host', text: 'Continue working on the goal.', notices })
-  } catch (error) {
-    // Whatever failed, the queue must not come straight back to it.
-    goal.pause(`a turn failed: ${messageOf(error)}`)
-    throw error
-  }
-}
+export const continueGoal = (parts: Parts, scope: Scope): Promise<void> =>
+  parts.goals.continue(
+    () => parts.agents.beginTurn(scope),
+    (turn, message) => runSteerable(parts, turn, message),
+  )

@@ -1,27 +1,31 @@
 import { randomId, sharedController } from '../../core/async.ts'
-import { failureReason, messageOf, type Stopped, UsageError } from '../../core/errors.ts'
-import type { EventOf, Scope } from '../../core/types.ts'
+import { failureReason, messageOf, Stopped, UsageError } from '../../core/errors.ts'
+import type { EventOf, Input, Outcome, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
-import type { GoalRun } from '../../goals/goal-run.ts'
-import type { Input } from '../../store/records.ts'
 import type { Tallies } from '../tally.ts'
 import { Backlog, type Waiting } from './backlog.ts'
-
-export type Outcome = Pick<EventOf<'turn.end'>, 'status' | 'error' | 'stop_reason'>
 
 /** `now` runs beside the current turn, `steer` joins it, and `later` waits for its end. */
 export type Timing = 'now' | 'steer' | 'later'
 
+type Work<T = unknown> = (scope: Scope) => Promise<T>
+
 interface Worker {
   serve(input: Input, scope: Scope): Promise<Outcome | undefined>
-  continueGoal(scope: Scope): Promise<unknown>
-  activeGoal(): GoalRun | undefined
-  /** What input would do to the goal, if anything. */
-  goalAction(input: Input): 'stop' | 'other' | undefined
+  /** Carries on the standing turn. */
+  continue: Work
   /** Announces the end of a turn that failed or was stopped, and keeps it in the log. */
   showEnd(event: EventOf<'turn.end'>): void
   /** After each piece of work, before it is announced as ended. */
   settle(): void
+}
+
+interface Schedule {
+  /** A turn that goes on whenever nothing waits. */
+  readonly standingTurn?: string
+  next(ready: readonly Waiting[]): Waiting | undefined
+  /** The turns that are over, now that some work has ended. `served` is its own turn, if it has one. */
+  ended(outcome: Outcome, served?: string): [turn: string, outcome: Outcome][]
 }
 
 const DONE: Outcome = { status: 'done' }
@@ -31,25 +35,24 @@ const STOPPED: Outcome = { status: 'stopped', stop_reason: 'stopped' }
 const stoppedBy = ({ reason, message }: Stopped): Outcome =>
   reason === 'stopped' ? STOPPED : { status: 'stopped', stop_reason: reason, error: message }
 
-/** Runs a session's inputs one at a time, and continues an active goal whenever none is waiting. */
+/** Runs a session's inputs and actions one at a time. */
 export class Queue {
   readonly backlog: Backlog
-  private readonly chores = new Set<(scope: Scope) => Promise<unknown>>()
-  /** The commands that are running, the latest last. */
-  private readonly commands = new Set<Input>()
+  private readonly chores = new Set<Work>()
   private draining?: Promise<void>
+  /** The input whose turn it is, and the end of the actions that it has called. */
+  private serving?: { input: Input; actions: Promise<unknown> }
   /** The turn that a steering message would join. */
   private running?: string
   /** That turn has been stopped, and is winding down. */
   private isStopping = false
   /** Shared by all work since the last Stop, so that Stop also ends what earlier turns spawned. */
   private stopper = sharedController()
-  /** The input that made the goal active. Its turn lasts until the goal stops. */
-  private goalTurn?: { turn: string; goal: GoalRun }
 
   /** @param isTyped the front end's own input is a person's */
   constructor(
     private readonly worker: Worker,
+    private readonly schedule: Schedule,
     private readonly events: Events,
     private readonly tallies: Tallies,
     private readonly isTyped: boolean,
@@ -71,12 +74,6 @@ export class Queue {
     return { signal: this.stopper.signal, depth: 0 }
   }
 
-  /** The command that would stop the goal, unless another that concerns the goal comes before it. */
-  get goalStopper(): Waiting | undefined {
-    const first = this.backlog.ready.find(({ input }) => this.worker.goalAction(input))
-    return first && this.worker.goalAction(first.input) === 'stop' ? first : undefined
-  }
-
   /** Returns the id of the turn that will serve it. */
   add(input: Input, timing: Timing): { turn: string; steered: boolean } {
     const turn = randomId()
@@ -85,31 +82,41 @@ export class Queue {
       return { turn, steered: false }
     }
     const joined = timing === 'steer' && this.isServing ? this.running : undefined
-    this.backlog.add({ turn, input, steer: joined !== undefined }, this.isBusy)
-    this.wake()
+    this.enqueue({ turn, input, steer: joined !== undefined })
     return { turn: joined ?? turn, steered: joined !== undefined }
   }
 
-  /** Runs something of the host's own between turns. Asked for twice, it runs once. */
-  between(chore: (scope: Scope) => Promise<unknown>): void {
+  /** Runs an action when its turn comes. For the command that is being served, that is now. */
+  async exclusively<T>(name: string, caller: Scope, work: Work<T>): Promise<T> {
+    const { serving } = this
+    if (serving && caller.command === serving.input) {
+      const result = serving.actions.then(() => work(caller))
+      serving.actions = result.catch(() => {})
+      return result
+    }
+    if (!caller.mayQueue)
+      throw new UsageError(`${name} runs between turns, so a handler or a tool has to call it inside agent.spawn.`)
+    const input = { text: name, client: caller.command?.client, generated: true }
+    return new Promise((resolve, reject) => {
+      const run = async (scope: Scope): Promise<void> =>
+        caller.signal.aborted ? reject(caller.signal.reason) : work({ ...scope, command: input }).then(resolve, reject)
+      this.enqueue({ turn: randomId(), input, action: { run, reject } })
+    })
+  }
+
+  /** For an action: serves input in a turn of its own, and gives the end of that. */
+  async runTurn(input: Input): Promise<EventOf<'turn.end'>> {
+    const [outer, turn] = [this.running, randomId()]
+    const outcome = await this.steerable(turn, () => this.serve({ turn, input }))
+    this.running = outer
+    this.holdAfter(outcome)
+    return this.end(turn, outcome)
+  }
+
+  /** Runs something of the session's own between turns. Asked for twice, it runs once. */
+  between(chore: Work): void {
     this.chores.add(chore)
     this.wake()
-  }
-
-  /** Runs a command. While it runs, what Lua sends is taken for the text that was typed after its name. */
-  async asCommand(input: Input, run: () => unknown): Promise<void> {
-    this.commands.add(input)
-    try {
-      await run()
-    } finally {
-      this.commands.delete(input)
-    }
-  }
-
-  /** Whose text a message from Lua is. */
-  get author(): Pick<Input, 'client' | 'generated'> {
-    const command = [...this.commands].at(-1)
-    return command ? { client: command.client, generated: command.generated } : { generated: true }
   }
 
   /** Removes the oldest message that is meant for the running turn. */
@@ -126,28 +133,21 @@ export class Queue {
     if (held.length > 0) this.wake()
   }
 
-  /** Removes the front end's own newest waiting input, and returns its text. */
-  takeBack(): string | undefined {
-    return this.drop(this.backlog.all.filter(({ input }) => !input.client).slice(-1))[0]?.text
-  }
-
-  /** Removes waiting input, and returns it. */
-  drop(items = this.backlog.all): Input[] {
+  /** Removes waiting input, and returns what of it is text. */
+  drop(items: readonly Waiting[]): Input[] {
     const dropped = [...items]
     this.backlog.remove(dropped)
     this.endUnserved(dropped)
-    return dropped.map(({ input }) => input)
+    return dropped.flatMap(({ input, action }) => (action ? [] : input))
   }
 
-  stop(cause: Stopped): void {
+  /** Stops all work, and hands back what was typed and is waiting. */
+  stop(cause: Stopped, except?: Waiting): void {
     this.isStopping = this.running !== undefined
     this.stopper.abort(cause)
     this.stopper = sharedController()
-    // Stop pauses the goal by itself. A cancel that was on its way still has to happen.
-    const { goalStopper } = this
-    const isCancel = goalStopper?.input.text.includes('--cancel')
-    if (goalStopper && !isCancel) this.drop([goalStopper])
-    this.events.handBack(this.drop(this.backlog.all.filter((item) => item !== goalStopper)))
+    const dropped = this.drop(this.backlog.all.filter((item) => item !== except))
+    this.events.handBack(dropped.filter(({ generated }) => !generated))
   }
 
   /** Gives up on the waiting input, which stays in the log. */
@@ -159,37 +159,48 @@ export class Queue {
     while (this.draining) await this.draining
   }
 
+  private enqueue(item: Waiting): void {
+    this.backlog.add(item, this.isBusy)
+    this.wake()
+  }
+
   private wake(): void {
     // Begun a moment later, so that the caller has the turn's id before its first event.
     this.draining ??= Promise.resolve().then(() => this.drain())
   }
 
   private async drain(): Promise<void> {
+    const { backlog, schedule, worker } = this
     for (let hasWaited = false; ; hasWaited = true) {
-      const [chore] = this.chores
+      // A chore, an action or Stop may have ended the standing turn.
+      this.endAfter(STOPPED)
+      const [[chore], item] = [this.chores, schedule.next(backlog.ready)]
       if (chore) {
         this.chores.delete(chore)
         const { error } = await this.attempt(chore)
         if (error) this.events.notify('error', error)
-        continue
-      }
-      const before = this.worker.activeGoal()
-      // Messages that were queued before it would be halted unanswered, so a command that stops the goal goes first.
-      const item = (before && this.goalStopper) ?? this.backlog.ready[0]
-      if (!item && !before) break
-      if (item) this.backlog.remove([item], { quietly: !hasWaited && this.backlog.all.length === 1 })
-      this.afterWork(item, await this.work(item), before)
+      } else if (item) {
+        backlog.remove([item], { quietly: !hasWaited && backlog.all.length === 1 })
+        if (item.action) await this.act(item.action.run)
+        else this.endAfter(await this.steerable(item.turn, () => this.serve(item)), item.turn)
+      } else if (schedule.standingTurn) {
+        this.endAfter(await this.steerable(schedule.standingTurn, () => this.attempt(worker.continue)))
+      } else break
     }
-    this.endGoalTurn(STOPPED)
     this.draining = undefined
-    this.worker.settle()
+    worker.settle()
   }
 
-  /** Serves an input or continues the goal. Steering that came too late for the last request is served in the same turn. */
-  private async work(item: Waiting | undefined): Promise<Outcome> {
-    this.running = item?.turn ?? this.goalTurn?.turn
+  private async act(run: Work): Promise<void> {
+    this.worker.settle()
+    await run(this.scope)
+  }
+
+  /** Steering that came too late for the last request is served in the same turn. */
+  private async steerable(turn: string, work: () => Promise<Outcome>): Promise<Outcome> {
+    this.running = turn
     this.isStopping = false
-    let outcome = await (item ? this.serve(item) : this.attempt((scope) => this.worker.continueGoal(scope)))
+    let outcome = await work()
     while (outcome.status === 'done') {
       const late = this.takeSteering()
       if (!late) break
@@ -203,33 +214,20 @@ export class Queue {
     return outcome
   }
 
-  private afterWork(item: Waiting | undefined, outcome: Outcome, before: GoalRun | undefined): void {
-    const goal = this.worker.activeGoal()
-    const beganGoal = item && goal && goal !== before
-    if (item && !beganGoal) this.end(item.turn, outcome)
-    if (goal !== this.goalTurn?.goal)
-      this.endGoalTurn(
-        item ? { status: outcome.status, ...(outcome.stop_reason && { stop_reason: outcome.stop_reason }) } : outcome,
-      )
-    if (beganGoal) this.goalTurn = { turn: item.turn, goal }
-    if (!outcome.error) return
-    // A person wrote theirs for a world in which the turn had not failed. A program has nobody to release it.
-    const typed = this.backlog.ready.filter(({ input }) => this.isTyped || input.client)
-    this.backlog.change(typed, { held: 'failure' })
-  }
-
-  private endGoalTurn(outcome: Outcome): void {
-    if (this.goalTurn) this.end(this.goalTurn.turn, outcome)
-    this.goalTurn = undefined
-  }
-
-  private serve({ turn, input }: Waiting, isBeside = false): Promise<Outcome> {
+  private async serve({ turn, input }: Waiting, isBeside = false): Promise<Outcome> {
     this.tallies.begin(turn, isBeside)
     this.events.emit({ type: 'turn.start', turn, text: input.text })
-    return this.attempt((scope) => this.worker.serve(input, isBeside ? { ...scope, beside: turn } : scope))
+    if (isBeside) return this.attempt((scope) => this.worker.serve(input, { ...scope, beside: turn, mayQueue: true }))
+    const [outer, serving] = [this.serving, { input, actions: Promise.resolve<unknown>(undefined) }]
+    this.serving = serving
+    const outcome = await this.attempt((scope) => this.worker.serve(input, scope))
+    this.serving = outer
+    // A command that was stopped, or did not wait for its task, may leave one under way.
+    await serving.actions
+    return outcome
   }
 
-  private async attempt(work: (scope: Scope) => Promise<unknown>): Promise<Outcome> {
+  private async attempt(work: Work): Promise<Outcome> {
     const { scope } = this
     try {
       const outcome = (await work(scope)) as Partial<Outcome> | undefined
@@ -245,16 +243,31 @@ export class Queue {
     }
   }
 
+  private endAfter(outcome: Outcome, served?: string): void {
+    for (const [turn, ending] of this.schedule.ended(outcome, served)) this.end(turn, ending)
+    this.holdAfter(outcome)
+  }
+
+  /** A person wrote theirs for a world in which the turn had not failed. A program has nobody to release it. */
+  private holdAfter({ error }: Outcome): void {
+    const typed = error ? this.backlog.ready.filter(({ input }) => this.isTyped || input.client) : []
+    this.backlog.change(typed, { held: 'failure' })
+  }
+
   /** A steering message has no turn of its own to end. */
   private endUnserved(items: readonly Waiting[]): void {
-    for (const { turn, steer } of items) if (!steer) this.end(turn, STOPPED, false)
+    for (const { turn, steer, action } of items) {
+      if (action) action.reject(new Stopped('it was dropped from the queue'))
+      else if (!steer) this.end(turn, STOPPED, false)
+    }
   }
 
   /** @param wasInView false for input that never ran, or ran beside the turn */
-  private end(turn: string, outcome: Outcome, wasInView = true): void {
+  private end(turn: string, outcome: Outcome, wasInView = true): EventOf<'turn.end'> {
     this.worker.settle()
     const event = { type: 'turn.end', turn, ...this.tallies.end(turn), ...outcome } as const
     if (wasInView && (outcome.status === 'failed' || outcome.status === 'stopped')) this.worker.showEnd(event)
     else this.events.emit(event)
+    return event
   }
 }

@@ -3,12 +3,10 @@ import { randomId } from '../../core/async.ts'
 import { UsageError } from '../../core/errors.ts'
 import { callDetails } from '../../core/messages.ts'
 import { tagged } from '../../core/text.ts'
-import type { Scope } from '../../core/types.ts'
+import type { Input, Outcome, Scope } from '../../core/types.ts'
 import type { Settings } from '../../settings/settings.ts'
-import type { Input } from '../../store/records.ts'
 import { runShell } from '../../tools/shell.ts'
 import type { Parts } from '../parts.ts'
-import type { Outcome } from './queue.ts'
 
 export function requireShell(settings: Settings): void {
   if (settings.options.shell_commands) return

@@ -4,10 +4,10 @@ import { templateCommand } from '../../context/templates.ts'
 import { inert, oneLine } from '../../core/text.ts'
 import type { Warning } from '../../core/types.ts'
 import type { McpServers } from '../../tools/mcp/servers.ts'
-import type { Services } from '../commands/command.ts'
+import type { Parts } from '../parts.ts'
 
 export type Server = McpServers['all'][number]
-export type Namespace = Pick<Services, 'commands' | 'workspace' | 'mcp'>
+export type Namespace = Pick<Parts, 'config' | 'workspace' | 'mcp'>
 
 export interface PromptCommand {
   name: string
@@ -23,7 +23,7 @@ const hintOf = (prompt: Prompt): string =>
   (prompt.arguments ?? []).map(({ name, required }) => (required ? name : `[${name}]`)).join(' ')
 
 /** Each prompt that has been listed, as `server:prompt`. */
-export function promptCommands({ commands, workspace, mcp }: Namespace): PromptCommand[] {
+export function promptCommands({ config, workspace, mcp }: Namespace): PromptCommand[] {
   const prompts = mcp.all.flatMap((server) =>
     (server.offers?.prompts.items ?? []).map((prompt) => ({ server, prompt })),
   )
@@ -32,7 +32,7 @@ export function promptCommands({ commands, workspace, mcp }: Namespace): PromptC
     ...(workspace.context?.templates ?? [])
       .flatMap(({ name }) => [name, templateCommand(name)])
       .map((name) => [name, 'a template'] as const),
-    ...[...commands().keys()].map((name) => [name, 'a command'] as const),
+    ...[...config.settings.commands.keys()].map((name) => [name, 'a command'] as const),
   ])
   return prompts.map(({ server, prompt }) => {
     const name = inert(`${server.config.name}:${prompt.name}`)

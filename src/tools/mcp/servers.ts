@@ -105,6 +105,13 @@ export class McpServers {
     for (const [name, old] of before) if (this.servers.get(name) !== old) void old.close()
   }
 
+  restart(name: string): void {
+    this.follow(
+      this.all.map(({ config }) => config),
+      name,
+    )
+  }
+
   /** Gives servers that are still starting a little time. The tools of a slower one join when it is ready. */
   async settle(signal: AbortSignal): Promise<void> {
     for (const server of this.servers.values()) {

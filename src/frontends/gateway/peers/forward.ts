@@ -26,12 +26,20 @@ async function ask({ socket, token }: Presence, c: Context<Env>): Promise<Incomi
     headers: { ...headers, authorization: `Bearer ${token}` },
   })
   c.env.outgoing.on('close', () => sent.destroy())
+  const patience = setTimeout(() => sent.destroy(new Error('No answer.')), PATIENCE_MS)
+  // A long action says now and then that it is still at work.
+  sent.on('information', () => {
+    patience.refresh()
+    c.env.outgoing.writeProcessing()
+  })
   try {
     sent.on('error', () => {}).end(body)
-    const [answer] = await once(sent, 'response', { signal: AbortSignal.timeout(PATIENCE_MS) })
+    const [answer] = await once(sent, 'response')
     return answer
   } catch {
     throw new Refusal(503, 'The Rille that has this session open does not answer. It may be suspended.')
+  } finally {
+    clearTimeout(patience)
   }
 }
 

@@ -2,5 +2,5 @@ import { messageOf } from '../../../core/errors.ts'
 import type { Session } from '../../../session/session.ts'
 
 export function warnUnseen(session: Session, error: unknown): void {
-  session.events.notify('warning', `No gateway can see this session: ${messageOf(error)}`)
+  session.notify('warning', `No gateway can see this session: ${messageOf(error)}`)
 }

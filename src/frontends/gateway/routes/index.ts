@@ -1,5 +1,6 @@
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
+import { addActionRoutes } from './actions.ts'
 import { addInputRoutes } from './input.ts'
 import { addReviewRoutes } from './review.ts'
 import { addRecordRoutes } from './sessions.ts'
@@ -9,4 +10,5 @@ export function addSessionRoutes(api: Api, hub: Hub): void {
   addRecordRoutes(api, hub)
   addInputRoutes(api, hub)
   addReviewRoutes(api, hub)
+  addActionRoutes(api, hub)
 }

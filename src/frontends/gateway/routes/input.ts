@@ -1,5 +1,4 @@
 import { checkSchema } from '../../../agent/reply-schema.ts'
-import { suggest } from '../../../session/input/completion.ts'
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
 import { Refusal } from '../refusal.ts'
@@ -36,39 +35,36 @@ export function addInputRoutes(api: Api, hub: Hub): void {
 
   api.openapi(routes.takeBack, async (c) => {
     const { turn, client } = c.req.valid('json')
-    const { queue, events, log } = await hub.wake(c.req.param('id'), { forPerson: client !== undefined })
-    const [input] = queue.drop(queue.backlog.all.filter((waiting) => waiting.turn === turn))
-    if (!input) throw new Refusal(409, 'That message is no longer waiting.')
-    events.handBack([{ ...input, client: client ?? input.client }])
-    return c.json(hub.summary(log.id), 200)
+    const session = await hub.wake(c.req.param('id'), { forPerson: client !== undefined })
+    const dropped = await session.call('drop_queue', { turn, hand_back: true }, { client })
+    if (dropped === 0) throw new Refusal(409, 'That message is no longer waiting.')
+    return c.json(hub.summary(session.log.id), 200)
   })
 
   api.openapi(routes.complete, async (c) => {
     const session = await hub.wake(c.req.param('id'), { forPerson: true })
-    return c.json(await suggest(session, c.req.valid('json').text, c.req.raw.signal), 200)
+    return c.json(await session.suggest(c.req.valid('json').text, c.req.raw.signal), 200)
   })
 
   api.openapi(routes.sendAnswer, (c) => {
     const { id, ...answer } = c.req.valid('json')
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
-    if (!session?.questions.open.some((open) => open.id === id))
+    if (!session?.openQuestions.some((open) => open.id === id))
       throw new Refusal(409, 'that question is not open', 'id')
-    checking('value', () => session.questions.answer(id, answer))
+    checking('value', () => session.answer(id, answer))
     return c.json(hub.summary(session.log.id), 200)
   })
 
   api.openapi(routes.getPreview, async (c) => {
     const { question, value } = c.req.valid('query')
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
-    return c.json({ lines: (await session?.questions.preview(question, value)) ?? [] }, 200)
+    return c.json({ lines: (await session?.preview(question, value)) ?? [] }, 200)
   })
 
   api.openapi(routes.pressKey, (c) => {
     const { window, key, line = 1 } = c.req.valid('json')
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
-    if (!session?.drawing.windows.has(window)) throw new Refusal(409, 'that window is not open', 'window')
-    if (key === 'escape') session.drawing.windows.close(window)
-    else void session.drawing.windows.press(window, key, line, session.queue.scope)
+    if (!session?.press(window, key, line)) throw new Refusal(409, 'that window is not open', 'window')
     return c.json(hub.summary(session.log.id), 202)
   })
 }

@@ -8,7 +8,6 @@ import { causeOf, messageOf } from '../../../core/errors.ts'
 import { shownDiff } from '../../../core/schemas.ts'
 import type { ShownDiff } from '../../../core/types.ts'
 import { inspectCheckout } from '../../../project/checkout.ts'
-import { currentChanges, revertShown } from '../../../session/review.ts'
 import { statOf } from '../../../system/files.ts'
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
@@ -68,7 +67,7 @@ async function read(hub: Hub, id: string, scope: DiffScope, signal: AbortSignal)
   const open = hub.ifOpen(id)
   if (open && scope !== 'git' && !open.settings.options.checkpoints)
     throw new Refusal(409, 'Checkpoints are off, so Rille knows only what is uncommitted.')
-  if (open) return currentChanges(open, scope, signal)
+  if (open) return open.changes(scope, signal)
   if (!statOf(cwd)?.isDirectory()) throw new Refusal(409, `${cwd} is gone, so its files cannot be compared.`)
   return changesIn({ log: hub.state(id), checkout: await inspectCheckout(cwd), isClosed: true }, scope, signal)
 }
@@ -83,10 +82,10 @@ export function addReviewRoutes(api: Api, hub: Hub): void {
     const { scope = 'session', digest, hunk } = c.req.valid('json')
     const session = await hub.wake(c.req.param('id'), { forPerson: true })
     const { signal } = c.req.raw
-    await revertShown(session, { scope, digest, hunk }, signal).catch((error) => {
+    await session.call('revert', { scope, digest, hunk }).catch((error) => {
       throw error instanceof RangeError ? new Refusal(400, error.message, 'hunk') : new Refusal(409, messageOf(error))
     })
-    const left = await currentChanges(session, scope, signal).catch((error) => {
+    const left = await session.changes(scope, signal).catch((error) => {
       throw new Error(`It was reverted, but the changes that are left cannot be listed: ${causeOf(error)}.`)
     })
     return c.json(shown(left), 200)

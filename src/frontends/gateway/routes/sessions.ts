@@ -17,14 +17,14 @@ import * as routes from './sessions-contract.ts'
 
 function historyOf(hub: Hub, id: string, state: SessionState): SessionEvent[] {
   const open = hub.ifOpen(id)
-  if (open) return [...eventsOf(state), ...open.drawing.events]
+  if (open) return open.history()
   return [...eventsOf(state), ...(wasWriterKilled(id) && isMidTurn(state) ? [CUT_SHORT] : [])]
 }
 
 /** A closed session is named without running its Lua. */
-function rename(hub: Hub, id: string, name: string): void {
+async function rename(hub: Hub, id: string, name: string): Promise<void> {
   const open = hub.ifOpen(id)
-  if (open) return open.rename(name)
+  if (open) return void (await open.call('rename', { title: name }))
   const location = lookUpSession(id)?.locations.at(-1)
   if (!location) throw new Refusal(409, `The log of that session is damaged. Open it with: rille --resume ${id}`)
   const log = SessionLog.open(id, location)
@@ -39,9 +39,9 @@ function rename(hub: Hub, id: string, name: string): void {
 export function addRecordRoutes(api: Api, hub: Hub): void {
   api.openapi(routes.getSession, (c) => c.json(hub.summary(c.req.param('id')), 200))
 
-  api.openapi(routes.rename, (c) => {
+  api.openapi(routes.rename, async (c) => {
     const { id } = hub.summary(c.req.param('id'))
-    rename(hub, id, oneLine(c.req.valid('json').title, 200))
+    await rename(hub, id, oneLine(c.req.valid('json').title, 200))
     return c.json(hub.summary(id), 200)
   })
 

@@ -170,7 +170,7 @@ class Viewer implements Overlay {
       const { file, hunk } = toRevert
       return void this.reload(this.scope, async () => {
         await this.review.revert(file.diff, hunk, this.scope)
-        const wayBack = undoFor(this.state.session.queue.backlog.all)
+        const wayBack = undoFor(this.state.session.waiting.items)
         this.state.say(`Reverted ${hunk === undefined ? '' : 'a hunk of '}${file.name}. ${wayBack} brings it back.`)
       })
     }
@@ -227,7 +227,7 @@ class Viewer implements Overlay {
 
   /** Reads the changes again, after doing something that may change them. */
   private async reload(scope: DiffScope, first?: () => Promise<void>): Promise<void> {
-    const report = (error: unknown): void => this.state.session.events.notify('error', messageOf(error))
+    const report = (error: unknown): void => this.state.session.notify('error', messageOf(error))
     this.isLoading = true
     await first?.().catch(report)
     const changes = await this.review.load(scope).catch((error) => void report(error))

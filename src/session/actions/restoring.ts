@@ -1,26 +1,28 @@
 // What /undo, /redo and /rewind share: agreeing on a plan for the files, and carrying it out.
-import { requireCheckpoints } from '../changes/checkpoints/blob-store.ts'
-import { History } from '../changes/history.ts'
-import type { NetChanges } from '../changes/net-changes.ts'
-import { type Plan, planMoves } from '../changes/restore/plan.ts'
-import { explain, explainRest, explainUnknown } from '../changes/restore/report.ts'
-import { restore } from '../changes/restore/restore.ts'
-import { plural } from '../core/text.ts'
-import type { LogRecord, Restore } from '../store/records.ts'
-import type { Invocation } from './commands/command.ts'
+import { requireCheckpoints } from '../../changes/checkpoints/blob-store.ts'
+import { History } from '../../changes/history.ts'
+import type { NetChanges } from '../../changes/net-changes.ts'
+import { type Plan, planMoves } from '../../changes/restore/plan.ts'
+import { explain, explainRest, explainUnknown } from '../../changes/restore/report.ts'
+import { restore } from '../../changes/restore/restore.ts'
+import { plural } from '../../core/text.ts'
+import type { LogRecord, Restore } from '../../store/records.ts'
+import type { Call } from './action.ts'
 
 interface Terms {
   /** The command's name. */
   verb: 'undo' | 'redo' | 'rewind'
-  /** Its arguments, if it was chosen from a list. */
+  /** What follows that name in the command that does the same. */
   words?: string
+  /** Skip what is in the way, and ask nothing. */
+  rest?: boolean
   /** What it takes back, where the user could think that it is something else. */
   subject?: string
   /** What the user may be offered about a conflict. `none` merges what it can, and otherwise changes nothing. */
   offer?: 'overwrite' | 'keep' | 'none'
 }
 
-export async function historyOf({ agents: { main, log } }: Invocation): Promise<History> {
+export async function historyOf({ agents: { main, log } }: Call): Promise<History> {
   await main.tracker.settle()
   if (log.changes.length > 0) requireCheckpoints()
   main.tracker.distrustStore()
@@ -29,14 +31,14 @@ export async function historyOf({ agents: { main, log } }: Invocation): Promise<
 
 /** The plan, once the user has ruled on whatever keeps it from being exact. */
 export async function agreedPlan(
-  { options, questions, scope, text }: Invocation,
+  { options, questions, scope }: Call,
   net: NetChanges,
-  { verb, words = text, subject, offer = 'overwrite' }: Terms,
+  { verb, words = '', rest, subject, offer = 'overwrite' }: Terms,
 ): Promise<Plan> {
   const mergesAll = offer === 'none'
   const plan = await planMoves(net, { mergesAll })
   const { obstacles, unknown } = plan
-  if (/(^| )rest$/.test(words)) return plan
+  if (rest) return plan
   const lines = explain(obstacles, options.cwd)
   const refusal = (): Error =>
     new Error(
@@ -85,7 +87,7 @@ export async function agreedPlan(
 
 /** @param following the records that move the head, which are written only if the files could be restored */
 export async function carryOut(
-  { agents, events, goals }: Invocation,
+  { agents, events, goals }: Call,
   about: Pick<Restore, 'by' | 'of' | 'only'>,
   { moves, git }: Plan,
   following: (restore: string) => LogRecord[],
@@ -94,6 +96,6 @@ export async function carryOut(
   const changeFiles = (): void =>
     restore(agents.log, { ...about, git }, moves, (done) => agents.main.move([done, ...following(done.restore)]))
   if (git.size === 0) changeFiles()
-  else await (await import('../changes/restore/with-git.ts')).withGit(git, about.by, changeFiles)
+  else await (await import('../../changes/restore/with-git.ts')).withGit(git, about.by, changeFiles)
   if (!about.only) events.emit({ type: 'transcript.reset' })
 }

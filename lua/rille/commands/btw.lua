@@ -12,7 +12,7 @@ end
 ---@param question string
 ---@return nil
 ---@return string? problem
-return function(question)
+local function btw(question)
   if question == '' then return nil, 'Usage: /btw QUESTION' end
   -- Stop ends the command wherever it waits, so the footer is cleared by a task that outlives it.
   local request = agent.spawn(function() return agent.ask_model { prompt = question, conversation = true } end)
@@ -29,3 +29,5 @@ return function(question)
   local title = question:sub(1, (utf8.offset(question, MAX_TITLE_CHARS + 1) or 0) - 1)
   agent.ui.open { title = 'By the way: ' .. title, lines = lines, markdown = true, passive = true }
 end
+
+return { btw = btw }

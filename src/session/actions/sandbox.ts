@@ -4,7 +4,7 @@ import type { Mount } from '../../sandbox/mounts.ts'
 import { isInside, shortPath } from '../../system/paths.ts'
 import { describePort } from '../../tools/jobs.ts'
 import { sandboxProblem } from '../sandbox-check.ts'
-import type { Invocation } from './command.ts'
+import type { Call } from './action.ts'
 
 /** A rule can hide thousands of files. */
 const MAX_ROWS = 60
@@ -15,15 +15,15 @@ function section([title, all]: [string, string[]]): string[][] {
   return rows.map((row, index) => [index === 0 ? title : '', row])
 }
 
-export async function sandbox(invocation: Invocation): Promise<void> {
-  const { agents, config, events, workspace, scope } = invocation
+export async function explainSandbox(call: Call): Promise<string> {
+  const { agents, config, workspace, scope } = call
   const { main } = agents
   // Before the context is read, which must hold nothing that a confined job has planted.
   await main.sandbox?.inspect()
   const context = await workspace.discover(scope)
-  const problem = await sandboxProblem(invocation)
+  const problem = await sandboxProblem(call)
   const { mode } = config.settings.options
-  if (problem) return events.report('Sandbox', `The mode is ${mode}. The sandbox cannot be used: ${problem}`)
+  if (problem) return `The mode is ${mode}. The sandbox cannot be used: ${problem}`
 
   const terms = termsOf(main, config.settings, context)
   const own = sandboxOf(main, context.project)
@@ -60,5 +60,5 @@ export async function sandbox(invocation: Invocation): Promise<void> {
     ),
   }
   const use = mode === 'sandbox' ? 'commands run in it' : `the mode is ${mode}. This is what /mode sandbox would give`
-  events.report('Sandbox', `The sandbox works, and ${use}.\n\n${columns(Object.entries(sections).flatMap(section))}`)
+  return `The sandbox works, and ${use}.\n\n${columns(Object.entries(sections).flatMap(section))}`
 }

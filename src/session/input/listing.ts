@@ -9,9 +9,10 @@ export interface Listing {
 
 /** What `/` offers: the commands, the templates, each under a name that reaches it, and the MCP prompts that nothing shadows. */
 export function listCommands(namespace: Namespace): Listing[] {
-  const all = namespace.commands()
+  const { commands } = namespace.config.settings
   const templates = (namespace.workspace.context?.templates ?? []).map((template) =>
-    all.has(template.name) ? { ...template, name: templateCommand(template.name) } : template,
+    commands.has(template.name) ? { ...template, name: templateCommand(template.name) } : template,
   )
-  return [...all.values(), ...templates, ...usablePrompts(namespace)]
+  const all = [...commands.values(), ...templates, ...usablePrompts(namespace)]
+  return all.map(({ name, description = '', hint }) => ({ name, description, hint }))
 }

@@ -1,12 +1,12 @@
 // Reviewing and reverting in an open session.
 
-import { Unfinished } from '../changes/restore/restore.ts'
-import { type DiffScope, digestOf } from '../changes/review/diff.ts'
-import { revert } from '../changes/review/revert.ts'
-import { type Compared, changesIn } from '../changes/review/scopes.ts'
-import { messageOf } from '../core/errors.ts'
-import { printable } from '../system/file-names.ts'
-import type { Parts } from './parts.ts'
+import { Unfinished } from '../../changes/restore/restore.ts'
+import { type DiffScope, digestOf } from '../../changes/review/diff.ts'
+import { revert } from '../../changes/review/revert.ts'
+import { type Compared, changesIn } from '../../changes/review/scopes.ts'
+import { messageOf } from '../../core/errors.ts'
+import { printable } from '../../system/file-names.ts'
+import type { Parts } from '../parts.ts'
 
 type Open = Pick<Parts, 'agents' | 'workspace'>
 

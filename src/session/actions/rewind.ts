@@ -1,22 +1,35 @@
 import { asFile, isFolder } from '../../changes/checkpoints/version.ts'
-import type { History } from '../../changes/history.ts'
+import { History } from '../../changes/history.ts'
 import { earliest, isUnknown, latest, type NetChanges, netChanges } from '../../changes/net-changes.ts'
 import { type Move, noPlan, planMoves } from '../../changes/restore/plan.ts'
 import { explain, explainUnknown, named, report, worthNaming } from '../../changes/restore/report.ts'
 import { hunksOf } from '../../changes/review/patch.ts'
 import { diffPairs } from '../../changes/review/since-checkpoint.ts'
 import { type Stop, stopsOf } from '../../changes/timeline.ts'
+import type { REWIND_PARTS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
-import { ago, columns, oneLine, plural } from '../../core/text.ts'
-import type { Lines } from '../../core/types.ts'
-import { agreedPlan, carryOut, historyOf } from '../restoring.ts'
-import type { Invocation } from './command.ts'
+import { ago, oneLine, plural } from '../../core/text.ts'
+import type { Choice, Lines } from '../../core/types.ts'
+import type { Call } from './action.ts'
+import { agreedPlan, carryOut, historyOf } from './restoring.ts'
 import { undoOnly } from './undo.ts'
 
-type Part = 'both' | 'chat' | 'files'
+type Part = (typeof REWIND_PARTS)[number]
 
-const USAGE =
-  'Use /rewind, or /rewind N [chat|files], where 1 is the first turn. /undo N takes back the files of turn N alone.'
+interface Turn {
+  number: number
+  text: string
+  kind: Stop['kind']
+  at?: string
+  files: string[]
+}
+
+interface Destination {
+  turn: number
+  part: Part
+  rest?: boolean
+}
+
 const MAX_SHOWN_FILES = 50
 const MAX_SHOWN_DIFF_CHARS = 100_000
 
@@ -33,19 +46,23 @@ function filesOf(history: History, { kind, entries }: Stop): string[] {
   )
 }
 
-function optionFor(
-  history: History,
-  stop: Stop,
-  number: number,
-  cwd: string,
-): { value: string; label: string; hint: string } {
-  const { kind, turn } = stop
-  const changed = filesOf(history, stop).map((path) => named(path, cwd))
-  const files = changed.length > 2 ? plural(changed.length, 'file') : changed.join(', ')
-  const details = kind === 'end' ? [] : [turn.at && ago(turn.at), files]
+const turnsOf = (history: History, stops: Stop[]): Turn[] =>
+  stops.map((stop, index) => {
+    const { kind, turn } = stop
+    return { number: index + 1, text: turn.text, kind, at: turn.at, files: filesOf(history, stop) }
+  })
+
+export async function listTurns({ agents: { main, log } }: Call): Promise<Turn[]> {
+  await main.tracker.settle()
+  return turnsOf(new History(log), stopsOf(log))
+}
+
+function choiceOf({ number, text, kind, at, files }: Turn, cwd: string): Choice {
+  const changed = files.length > 2 ? plural(files.length, 'file') : files.map((path) => named(path, cwd)).join(', ')
+  const details = kind === 'end' ? [] : [at && ago(at), changed]
   return {
     value: String(number),
-    label: `${number}  ${kind === 'end' ? '↳ the end of that branch' : oneLine(turn.text, 70)}`,
+    label: `${number}  ${kind === 'end' ? '↳ the end of that branch' : oneLine(text, 70)}`,
     hint: [kind !== 'turn' && 'abandoned', ...details].filter(Boolean).join(' · '),
   }
 }
@@ -68,7 +85,7 @@ async function previewOf(net: NetChanges, cwd: string): Promise<Lines> {
   ]
 }
 
-async function diffOf(moves: Move[], { options, scope }: Invocation): Promise<string> {
+async function diffOf(moves: Move[], { options, scope }: Call): Promise<string> {
   const pairs = moves.slice(0, MAX_SHOWN_FILES).map(({ path, from, to }) => {
     const [before = null, after = null] = [from, to].map((version) => (isFolder(version) ? null : version))
     return { name: path.slice(1), before, after }
@@ -88,13 +105,8 @@ async function diffOf(moves: Move[], { options, scope }: Invocation): Promise<st
 }
 
 /** Asks what should go back, showing what that does to files. Those that the user leaves out are taken from `net`. */
-async function askPart(
-  invocation: Invocation,
-  stop: Stop,
-  net: NetChanges,
-  mayUndo: boolean,
-): Promise<Part | 'undo' | undefined> {
-  const { questions, scope, options } = invocation
+async function askPart(call: Call, stop: Stop, net: NetChanges, mayUndo: boolean): Promise<Part | 'undo' | undefined> {
+  const { questions, scope, options } = call
   const { moves, git, obstacles, unknown } = await planMoves(net)
   const files = moves.filter(isFileMove)
   if (moves.length + git.size + obstacles.length + unknown.length === 0) return 'chat'
@@ -103,7 +115,7 @@ async function askPart(
       kind: 'confirm',
       title: `Go to ${placeOf(stop)}?`,
       detail: explain(obstacles, options.cwd).join('\n') || undefined,
-      diff: await diffOf(files, invocation),
+      diff: await diffOf(files, call),
       options: [
         { value: 'both', label: 'The conversation and the files' },
         { value: 'chat', label: 'Only the conversation' },
@@ -121,14 +133,21 @@ async function askPart(
     scope.signal,
   )
   for (const path of left.values ?? [left.value ?? '']) net.files.delete(path)
-  return askPart(invocation, stop, net, false)
+  return askPart(call, stop, net, false)
 }
 
-async function goTo(invocation: Invocation, history: History, stop: Stop, part: Part, net: NetChanges): Promise<void> {
-  const { agents, events, options } = invocation
-  const plan = part === 'chat' ? noPlan() : await agreedPlan(invocation, net, { verb: 'rewind' })
+async function goTo(
+  call: Call,
+  history: History,
+  stop: Stop,
+  net: NetChanges,
+  { turn, part, rest }: Destination,
+): Promise<void> {
+  const { agents, events, options } = call
+  const words = part === 'both' ? `${turn}` : `${turn} ${part}`
+  const plan = part === 'chat' ? noPlan() : await agreedPlan(call, net, { verb: 'rewind', words, rest })
   const [firstTry] = history.triesAt(stop)
-  await carryOut(invocation, { by: 'rewind', of: stop.time }, plan, (restore) => [
+  await carryOut(call, { by: 'rewind', of: stop.time }, plan, (restore) => [
     {
       type: 'rewind',
       head: part === 'files' ? agents.log.main.head : stop.head,
@@ -140,48 +159,39 @@ async function goTo(invocation: Invocation, history: History, stop: Stop, part: 
     'info',
     `${report(`${what} to ${placeOf(stop)}`, plan, options.cwd, 'That changed')} /redo reverses this.`,
   )
-  if (part !== 'files' && stop.kind !== 'end' && invocation.frontEnd.attended)
-    events.handBack([{ text: stop.turn.text, client: invocation.input.client }])
+  if (part !== 'files' && stop.kind !== 'end' && call.questions.attended)
+    events.handBack([{ text: stop.turn.text, client: call.scope.command?.client }])
 }
 
-export async function rewind(invocation: Invocation): Promise<void> {
-  const { agents, events, options, questions, scope, text } = invocation
-  const [whole, number, given] = /^(?:(\d+)(?: +(chat|files))?(?: +rest)?)?$/.exec(text) ?? []
-  if (whole === undefined) throw new UsageError(USAGE)
-  const history = await historyOf(invocation)
-  const stops = stopsOf(agents.log)
-  if (stops.length === 0) throw new UsageError('There is no turn to go back to.')
-  const choices = (): ReturnType<typeof optionFor>[] =>
-    stops.map((stop, index) => optionFor(history, stop, index + 1, options.cwd))
-  if (!number && !questions.attended)
-    return events.report('Turns', `${columns(choices().map(({ label, hint }) => [label, hint]))}\n\n${USAGE}`)
+async function askTurn(
+  { questions, options, scope }: Call,
+  history: History,
+  stops: Stop[],
+): Promise<number | undefined> {
+  if (!questions.attended) throw new UsageError('Name the turn to go back to. Nobody is there to be asked.')
+  const { value } = await questions.ask(
+    {
+      kind: 'select',
+      title: 'Go back to before which turn?',
+      options: turnsOf(history, stops).map((turn) => choiceOf(turn, options.cwd)),
+      initial: String(stops.filter(({ kind }) => kind === 'turn').length),
+      preview: (value) => previewOf(history.net(history.since(stops[Number(value) - 1] as Stop)), options.cwd),
+    },
+    scope.signal,
+  )
+  return value === null ? undefined : Number(value)
+}
 
-  const ask = (): Promise<{ value: string | null }> =>
-    questions.ask(
-      {
-        kind: 'select',
-        title: 'Go back to before which turn?',
-        options: choices(),
-        initial: String(stops.filter(({ kind }) => kind === 'turn').length),
-        preview: (value) => previewOf(history.net(history.since(stops[Number(value) - 1] as Stop)), options.cwd),
-      },
-      scope.signal,
-    )
-  const chosen = number ?? (await ask()).value
-  if (chosen === null) return
-  const stop = stops[Number(chosen) - 1]
-  if (!stop) throw new UsageError(`There is no turn ${chosen}. The last is ${stops.length}.`)
+export async function rewind(call: Call, { rest, ...given }: Partial<Destination>): Promise<void> {
+  const history = await historyOf(call)
+  const stops = stopsOf(call.agents.log)
+  if (stops.length === 0) throw new UsageError('There is no turn to go back to.')
+  const turn = given.turn ?? (await askTurn(call, history, stops))
+  if (turn === undefined) return
+  const stop = stops[turn - 1]
+  if (!stop) throw new UsageError(`There is no turn ${turn}. The last is ${stops.length}.`)
   const net = history.net(history.since(stop))
-  const part = number
-    ? ((given ?? 'both') as Part)
-    : await askPart(invocation, stop, net, filesOf(history, stop).length > 0)
-  if (part === 'undo') await undoOnly(invocation, history, stop, chosen)
-  else if (part)
-    await goTo(
-      number ? invocation : { ...invocation, text: part === 'both' ? chosen : `${chosen} ${part}` },
-      history,
-      stop,
-      part,
-      net,
-    )
+  const part = given.part ?? (given.turn ? 'both' : await askPart(call, stop, net, filesOf(history, stop).length > 0))
+  if (part === 'undo') await undoOnly(call, history, stop, { number: turn, rest })
+  else if (part) await goTo(call, history, stop, net, { turn, part, rest })
 }

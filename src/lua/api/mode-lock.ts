@@ -7,14 +7,14 @@ const fields = {
   notice: t.optional(t.text, 'The model is told this with its mode, and again after a compaction or an undo.'),
 }
 
-export const hold = [
+export const modeLock = [
   declare({
     name: 'set_hold',
     doc: "Keeps this session in `read-only` mode, across reloads, resumes and forks. Passing nil lifts this hold, and so does choosing any mode. The user's own mode is left as it is, and other sessions are not held.",
     example: "agent.set_hold { label = 'reviewing', notice = 'Report faults, and mend none.' }\nagent.set_hold(nil)",
     params: { hold: t.optional(t.table('Hold', fields)) },
     when: 'live',
-    run: ({ host }, { hold }) => host.setHold(hold),
+    run: ({ host }, { hold }) => host.setModeLock(hold),
   }),
   declare({
     name: 'get_hold',
@@ -27,6 +27,6 @@ export const hold = [
         mode: t.described(t.oneOf(MODES), 'The mode that applies once the hold is lifted.'),
       }),
     ),
-    run: ({ host }) => host.getHold(),
+    run: ({ host }) => host.getModeLock(),
   }),
 ]

@@ -1,0 +1,77 @@
+// The actions that name a session, find another, or leave for one.
+import { oneLine } from '../../core/text.ts'
+import type { Summary } from '../../core/types.ts'
+import * as shapes from '../../lua/api/shapes.ts'
+import * as t from '../../lua/api/types.ts'
+import { NoSuchSession } from '../../store/project-sessions.ts'
+import type { Target } from '../logs.ts'
+import { announceUpdate } from '../status.ts'
+import { action, type Call } from './action.ts'
+
+const switchTo = async (call: Call, target: Target): Promise<string> =>
+  (await import('./switch.ts')).switchTo(call, target)
+
+const found = t.table('FoundSession', {
+  session: t.described(t.inOpenApi<Summary>(shapes.session, 'Summary'), 'Without the size of its context.'),
+  match: t.optional(t.string, 'What was said around the text that was searched for.'),
+})
+
+export const SESSIONS = {
+  rename: action({
+    doc: 'Names the session, and returns the name as it is kept.',
+    params: { title: t.text },
+    returns: t.string,
+    run(call, { title }) {
+      const { log } = call.agents
+      const name = oneLine(title, 200)
+      log.record({ type: 'name', name })
+      if (log.isSaved) log.save()
+      announceUpdate(call)
+      return name
+    },
+  }),
+  new_session: action({
+    doc: 'Leaves this session for a new one, and returns its id. Clients that know a session by its id cannot.',
+    params: {},
+    returns: t.string,
+    isQueued: true,
+    run: (call) => switchTo(call, { reason: 'new' }),
+  }),
+  resume: action({
+    doc: 'Leaves this session for a saved one, and returns its id. Clients that know a session by its id cannot.',
+    params: { id: t.described(t.text, 'Or whatever `find_session` takes.') },
+    returns: t.string,
+    isQueued: true,
+    run: async (call, { id }) => switchTo(call, { reason: 'resume', id: await call.logs.find(id) }),
+  }),
+  fork: action({
+    doc: 'Copies the session, and returns the id of the copy. The chat and a headless run go on in the copy.',
+    params: {},
+    returns: t.string,
+    isQueued: true,
+    run: (call) => switchTo(call, { reason: 'fork', id: call.agents.log.id }),
+  }),
+  list_sessions: action({
+    doc: "This project's saved sessions, newest first.",
+    params: {
+      search: t.optional(t.text, 'Only those whose title holds this text, or in which it was said.'),
+      all: t.optional(t.boolean, 'Those of every project.'),
+    },
+    returns: t.list(found),
+    async run({ logs, scope }, { search, all }) {
+      const sessions = await logs.list({ all })
+      if (!search) return sessions.map(({ summary }) => ({ session: summary }))
+      const said = await (await import('../../store/session-search.ts')).searchSessions(search, scope.signal)
+      return sessions
+        .map(({ summary }) => ({ session: summary, match: said.get(summary.id) }))
+        .filter(({ session, match }) => match || session.title.toLowerCase().includes(search.toLowerCase()))
+    },
+  }),
+  find_session: action({
+    doc: 'The id of the session that has this id, this title, or an id that starts or ends so. Nothing if none has.',
+    params: { name: t.text },
+    returns: t.optional(t.string),
+    run: ({ logs }, { name }) =>
+      logs.find(name).catch((error) => (error instanceof NoSuchSession ? undefined : Promise.reject(error))),
+  }),
+}

@@ -1,0 +1,37 @@
+import { UsageError } from '../../core/errors.ts'
+import { plural } from '../../core/text.ts'
+import { announce, enter, leave } from '../lifecycle.ts'
+import type { Target } from '../logs.ts'
+import type { Call } from './action.ts'
+
+/** Leaves this session for a new one, a saved one, or a copy of this one. Gives its id. */
+export async function switchTo(call: Call, target: Target): Promise<string> {
+  const { agents, config, events, frontEnd, goals, logs, scope } = call
+  const { log, main } = agents
+  if (target.reason === 'fork' && !log.isSaved) throw new UsageError('There is nothing to fork yet.')
+  if (frontEnd.keepsId) {
+    if (target.reason !== 'fork')
+      throw new UsageError('This client knows its session by its id. Create or open another through the client.')
+    const { log: copy } = await logs.open(target, scope)
+    copy.close()
+    events.notify('info', `Forked as session ${copy.id}.`)
+    return copy.id
+  }
+  if (target.reason === 'resume' && target.id === log.id) {
+    events.notify('info', 'That is this session.')
+    return log.id
+  }
+  goals.active?.pause('you left the session')
+  const next = await logs.open(target, scope)
+  const running = main.jobs.all.filter((job) => job.isRunning).length
+  await leave(call)
+  if (next.reason === 'new') next.log.record({ type: 'choices', ...config.preferences.current })
+  if (target.reason === 'resume' && next.log.model) config.preferences.forgetChosenModel()
+  enter(call, next)
+  // The queue moves out of the old log before that is closed.
+  await announce(call, next).finally(() => log.close())
+  if (next.reason === 'fork' && target.reason !== 'new')
+    events.notify('info', `Forked from ${target.id}; you are now in the copy, ${next.log.id}.`)
+  if (running > 0) events.notify('info', `Stopped ${plural(running, 'job')} of the session that you left.`)
+  return next.log.id
+}
