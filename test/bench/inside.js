@@ -4,7 +4,7 @@ import { Display } from '../../src/frontends/tui/display.ts'
 import { layOut } from '../../src/frontends/tui/layout.ts'
 import { Palette } from '../../src/frontends/tui/palette.ts'
 import { ChatState } from '../../src/frontends/tui/state.ts'
-import { Session } from '../../src/session/session.ts'
+import { ChatSession } from '../../src/session/chat-session.ts'
 
 function screenOf(session) {
   Object.assign(process.stdout, { getWindowSize: () => [120, 40], write: () => true })
@@ -15,13 +15,13 @@ function screenOf(session) {
 }
 
 const MEASURES = {
-  discover: (session) => () => session.workspace.discover(session.queue.scope),
+  discover: ({ parts }) => () => parts.workspace.discover(parts.queue.scope),
 
-  reload: (session) => () => session.config.reload(session.queue.scope),
+  reload: ({ parts }) => () => parts.config.reload(parts.queue.scope),
 
   hook(session, count) {
     const messages = Array(Number(count)).fill({ role: 'user', text: 'A message of an ordinary length. '.repeat(10) })
-    return () => session.settings.hooks.fire('request', { model: 'lab/m', messages }, session.queue.scope)
+    return () => session.settings.hooks.fire('request', { model: 'lab/m', messages }, session.parts.queue.scope)
   },
 
   /** A frame in which a reply grows by a line, so that every row moves. */
@@ -29,7 +29,7 @@ const MEASURES = {
     const { paint } = screenOf(session)
     let count = 0
     const addLine = () =>
-      session.events.emit({ type: 'text.delta', text: `Line ${count++} has **bold** and \`code\` in it.\n\n` })
+      session.parts.events.emit({ type: 'text.delta', text: `Line ${count++} has **bold** and \`code\` in it.\n\n` })
     while (count < lines / 2) addLine()
     return () => {
       addLine()
@@ -42,7 +42,7 @@ const MEASURES = {
     const { state, paint } = screenOf(session)
     const line = (_, n) => [{ text: `${n} `, style: 'dim' }, { text: 'Some text that a plugin has drawn. '.repeat(3) }]
     const lines = Array.from({ length: Number(count) }, line)
-    session.drawing.windows.open({ title: 'Lines', lines, keys: new Map([['enter', {}]]) })
+    session.parts.drawing.windows.open({ title: 'Lines', lines, keys: new Map([['enter', {}]]) })
     return () => {
       state.dialog.handle({ type: 'key', name: 'pagedown' })
       paint()
@@ -51,7 +51,7 @@ const MEASURES = {
 }
 
 async function main([name, ...args]) {
-  const session = new Session({ cwd: process.cwd() }, { attended: false, draws: true, screen: {} })
+  const session = new ChatSession({ cwd: process.cwd() }, { attended: false, draws: true, screen: {} })
   await session.start()
   const step = MEASURES[name](session, ...args)
   const samples = []

@@ -70,7 +70,7 @@ test('in any order of commands, replies, failures and restarts, work starts only
       }
       let session = await open()
       for (const { command, afterEvents } of [{ command: '/goal --budget 500 first', afterEvents: 0 }, ...steps]) {
-        for (events = 0; events < afterEvents && session.queue.isBusy; ) await new Promise(setImmediate)
+        for (events = 0; events < afterEvents && session.isBusy; ) await new Promise(setImmediate)
         if (command === 'stop') session.stop()
         else if (command !== 'restart') session.submit({ text: command })
         else {

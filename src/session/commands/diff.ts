@@ -32,7 +32,7 @@ export async function diff(invocation: Invocation): Promise<void> {
   if (!scope) throw new UsageError('Use /diff, /diff turn or /diff git.')
   if (scope !== 'git' && !config.settings.options.checkpoints)
     throw new UsageError('Checkpoints are off, so Rille does not know what it changed. Use /diff git.')
-  const { client } = invocation.input
+  const client = invocation.scope.command?.client
   if (client) return events.emit({ type: 'review.requested', scope, client })
   const changes = await currentChanges(invocation, scope, invocation.scope.signal)
   if (changes.files.length === 0) return events.notify('info', NOTHING[scope])

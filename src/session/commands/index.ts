@@ -3,7 +3,6 @@
 import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import type { Command } from '../../settings/settings.ts'
-import { dispatch, postponed } from '../input/dispatch.ts'
 import { type Parts, partsFor } from '../parts.ts'
 import type { Invocation } from './command.ts'
 
@@ -23,13 +22,8 @@ const NATIVE: Native[] = [
     description: 'Send a message after the turn has ended',
     hint: 'TEXT',
     postpones: true,
-    // By the time that this runs, it has waited as any command does.
-    run({ input, scope, ...parts }) {
-      // From the input itself, since piped text must never be read as a command.
-      const { text } = postponed(input)
-      if (!text) throw new UsageError('Usage: /later TEXT')
-      // It stays the input that the queue is serving, so a command in it can call actions.
-      return dispatch(parts, Object.assign(input, { text }), { ...scope, command: undefined })
+    run() {
+      throw new UsageError('Usage: /later TEXT')
     },
   },
   {
@@ -90,6 +84,5 @@ const NATIVE: Native[] = [
 export const nativeCommands = (parts: Parts): Command[] =>
   NATIVE.map((command) => ({
     ...command,
-    run: async (raw, scope) =>
-      command.run({ ...partsFor(parts, scope), input: scope.command ?? { text: raw }, scope, raw, text: raw.trim() }),
+    run: async (raw, scope) => command.run({ ...partsFor(parts, scope), scope, raw, text: raw.trim() }),
   }))

@@ -21,7 +21,7 @@ function findCommand(
 }
 
 /** What follows /later. */
-export const postponed = (input: Input): Input => ({ ...input, text: input.text.replace(/^\S+\s*/, '') })
+const postponed = (input: Input): Input => ({ ...input, text: input.text.replace(/^\S+\s*/, '') })
 
 /** Queues input. `turn` is the id that its `turn.end` will carry, which for a steering message is the running turn's. */
 export function submit(parts: Parts, input: Input, steer = false): { turn: string; steered: boolean } {
@@ -48,17 +48,20 @@ async function nameShadowed({ workspace, events }: Parts, { name }: Command): Pr
   if (template) events.warn([{ path: template.path, message }])
 }
 
-export async function dispatch(parts: Parts, input: Input, scope: Scope): Promise<Outcome | undefined> {
+/** @param served the input as the queue knows it */
+export async function dispatch(parts: Parts, input: Input, scope: Scope, served = input): Promise<Outcome | undefined> {
   const { text, literal, attachment } = input
   if (text.trim() === '') throw new UsageError('There is nothing to send.')
   checkInput(input)
   const isShortcut = !literal && text.startsWith('!')
   const found = findCommand(parts, input)
+  // By now it has waited, as any command does.
+  if (found?.command.postpones && found.raw.trim()) return dispatch(parts, postponed(input), scope, served)
   if (input.schema && (isShortcut || found))
     throw new UsageError('A schema needs a message, a template or a skill. A command gives no reply that could fit it.')
   if (isShortcut) return (await import('./shortcuts.ts')).runShortcut(parts, input, scope)
 
-  const asCommand = { ...scope, command: input }
+  const asCommand = { ...scope, command: served }
   const logIn = (): unknown =>
     parts.frontEnd.screen && !input.client && parts.config.settings.commands.get('login')?.run('', asCommand)
   if (found) await nameShadowed(parts, found.command)
