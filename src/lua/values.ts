@@ -104,8 +104,7 @@ export function push(L: State, value: unknown, depth = 0): void {
   if (depth > MAX_DEPTH) throw new Error(`a value is nested more than ${MAX_DEPTH} deep`)
   if (value === undefined || value === null) lua.lua_pushnil(L)
   else if (typeof value === 'boolean') lua.lua_pushboolean(L, value)
-  // Fengari's integers have 32 bits; a larger one is exact as a float.
-  else if (typeof value === 'number') (value === (value | 0) ? lua.lua_pushinteger : lua.lua_pushnumber)(L, value)
+  else if (typeof value === 'number') (Number.isSafeInteger(value) ? lua.lua_pushinteger : lua.lua_pushnumber)(L, value)
   else if (typeof value === 'string') lua.lua_pushstring(L, Buffer.from(value))
   else if (value instanceof Uint8Array) lua.lua_pushstring(L, value)
   else if (value instanceof LuaRef) value.push(L)

@@ -43,7 +43,7 @@ return function(keys, is_visual)
     local digits, key = '', take()
     while key and key:find(digits == '' and '^[1-9]$' or '^%d$') do digits, key = digits .. key, take() end
     if digits ~= '' then
-      command.count = math.floor(math.min(MAX_COUNT, (command.count or 1) * tonumber(digits .. '.0')))
+      command.count = math.min(MAX_COUNT, (command.count or 1) * tonumber(digits))
     end
     if key ~= 'g' then return key end
     key = take()
