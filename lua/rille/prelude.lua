@@ -27,6 +27,8 @@ function agent.add_plugins(...)
   end
 end
 
+function agent.inspect(...) return require 'rille.inspect'(...) end
+
 -- The stock searchers look in the working directory and run JavaScript files.
 package.searchers = { package.searchers[1], find_module }
 package.path, package.jspath, package.loadlib = '', nil, nil

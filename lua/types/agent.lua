@@ -74,10 +74,17 @@
 ---@field skill_catalog_chars? integer # The most that the skill catalog may take of the prompt. Default: `40000`.
 ---@field tool_catalog_chars? integer # MCP tools that take more than this of a request are listed by name only. Default: `20000`.
 ---@field lua_timeout_ms? integer # How long Lua may compute without waiting. Default: `2000`.
+---@field lua_tracebacks? boolean # An error in Lua comes with the calls that led to it. Default: `false`.
 ---@field stall_timeout_ms? integer # How long a model may send nothing before the request is retried. Default: `300000`.
 ---@field verify_timeout_ms? integer # How long a goal's `--verify` may run. Default: `600000`.
 ---@field max_retries? integer # How many times a failed request is retried. Default: `3`.
 ---@field max_agents? integer # How many sub-agents of one agent run side by side. Default: `4`.
+
+---@class rille.Option
+---@field name string
+---@field type 'boolean'|'string'|'integer'|'number'|string[] # A list gives the strings to choose from. Numbers start at 0.
+---@field default any
+---@field doc string
 
 ---@class rille.Tool
 ---@field name string
@@ -544,6 +551,8 @@ agent.fs = {}
 agent.json = {}
 agent.http = {}
 agent.html = {}
+agent.url = {}
+agent.clipboard = {}
 
 ---Rille's version.
 ---@type string
@@ -646,6 +655,14 @@ function agent.set_options(options) end
 ---The options in force.
 ---@return rille.Options
 function agent.get_options() end
+
+---Declares an option of your own, which `set_options` and `get_options` then treat like one of Rille's. Only while loading.
+---@param option rille.Option
+function agent.add_option(option) end
+
+---How every option is declared: Rille's own, then those that were added.
+---@return rille.Option[]
+function agent.list_options() end
 
 ---Gives the model a tool, or replaces the one of that name. Without `touches`, it runs without approval. Only while loading.
 ---@param tool rille.Tool
@@ -1046,5 +1063,45 @@ function agent.http.request(request) end
 ---@return string
 ---@return string? problem
 function agent.html.to_markdown(html, url) end
+
+---The time in milliseconds since 1970.
+---@return integer
+function agent.now() end
+
+---Any value as text for people, with its keys sorted. A table that is inside itself is written `<cycle>`, and one more than `depth` tables deep `{ … }`. The default depth is 8.
+---@param value any
+---@param depth? integer
+---@return string
+function agent.inspect(value, depth) end
+
+---The last error that ended a handler, command, tool or task, with the calls that led to it. A reload forgets it.
+---@return string?
+function agent.get_traceback() end
+
+---Percent-encodes every byte but letters, digits and `-._~`, for one part of a path or a query.
+---@param text string
+---@return string
+function agent.url.encode(text) end
+
+---Turns each `%XX` into its byte. Everything else stays as it is, including `+`.
+---@param text string
+---@return string
+function agent.url.decode(text) end
+
+---Strings, numbers and booleans as a query string, sorted by key. A list repeats its key.
+---@param fields table<string, any>
+---@return string
+function agent.url.query(fields) end
+
+---Copies a text with `pbcopy`, `wl-copy` or `xclip`, and to tmux. The chat also asks its terminal, which works over ssh, and so never fails. Only after loading. Waits. Returns `nil, message` on failure.
+---@param text string
+---@return boolean
+---@return string? problem
+function agent.clipboard.set(text) end
+
+---The clipboard's text, from `pbpaste`, `wl-paste` or `xclip`, or else tmux's latest buffer. Only after loading. Waits. Returns `nil, message` on failure.
+---@return string
+---@return string? problem
+function agent.clipboard.get() end
 
 return agent

@@ -43,7 +43,7 @@ interface Needs extends Pick<ImportNeeds, 'hookHost'> {
 /** The config in force, and the settings that follow from it. Only a load that succeeds whole replaces it. */
 export class LiveConfig {
   current: LuaConfig
-  /** Why the files on disk are not what is running. */
+  /** Set while the files on disk are not what is running: the cause, or where to find one that was already shown. */
   problem?: string
   /** The model's context window, as of the last `lookUpWindow`. */
   knownWindow?: number
@@ -170,8 +170,8 @@ export class LiveConfig {
       next = await this.loadOrInstall(next, 'reload', asking, scope)
     } catch (error) {
       scope.signal.throwIfAborted()
-      this.problem = messageOf(error)
-      throw new UsageError(`${this.problem}\nThe config that was running stays in force.`)
+      this.problem = '/reload shows why.'
+      throw new UsageError(`${messageOf(error)}\nThe config that was running stays in force.`)
     } finally {
       void this.watch()
     }

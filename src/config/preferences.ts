@@ -7,6 +7,18 @@ import type { Choices } from '../store/records.ts'
 import { type SavedSettings, savedSettings, storedKey } from '../store/user-data.ts'
 import type { SessionOptions } from './options.ts'
 
+/** A stored choice can outlive the plugin that declared its option, or that option's type. */
+function asDeclared(given: Options, { addedOptions }: Draft): Options {
+  const added = [...addedOptions].map(([name, spec]) => {
+    try {
+      return [name, spec.check(Reflect.get(given, name), name)]
+    } catch {
+      return [name, spec.default]
+    }
+  })
+  return Object.fromEntries([...Object.entries(given).filter(([name]) => name in DEFAULT_OPTIONS), ...added])
+}
+
 /** Lays the sources of settings over each other: defaults, /settings, config.lua, a resumed session's choices, flags, then choices made now. */
 export class Preferences {
   private saved: SavedSettings
@@ -72,7 +84,7 @@ export class Preferences {
 
     const ref = chosen.model ?? starting
     const model = ref && providers.get(ref)?.default_model ? resolveModel(ref, providers).ref : ref
-    const options = { ...beforeChoices, ...chosen.options }
+    const options = asDeclared({ ...beforeChoices, ...chosen.options }, draft)
     if (options.mode === 'sandbox' && this.lacksSandbox) options.mode = 'edit'
     if (isHeld) options.mode = 'read-only'
     if (flags.bare) options.other_tools_dirs = false

@@ -35,7 +35,10 @@ export const userConfigPath = (): string => join(configDir(), 'config.lua')
 export class LuaConfig implements Plugin {
   readonly draft: Draft = emptyDraft()
   readonly printer: Printer
-  readonly runtime = new Runtime(() => this.printer.flush())
+  readonly runtime = new Runtime(
+    () => this.printer.flush(),
+    () => this.host.inForce(this.loading && this.draft).options.lua_tracebacks,
+  )
   readonly handlers = new Handlers(this.runtime)
   readonly sources: Sources
   readonly plugins: Plugins

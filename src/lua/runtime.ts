@@ -3,6 +3,7 @@ import { Script } from 'node:vm'
 import { lauxlib, lua, type Native, type State } from 'fengari'
 import { codeOf, messageOf } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
+import { namingLookalike } from './lookalikes.ts'
 import { MAX_LUA_BYTES, Meter } from './meter.ts'
 import { openStandardLibraries } from './standard-libraries.ts'
 import { blameEmptyLoop } from './stopped-thread.ts'
@@ -46,6 +47,8 @@ export class Runtime {
   timeoutMs = 2000
   /** Lua was stopped in mid-step, so its tables may be half-updated. */
   isDamaged = false
+  /** The last error that ended a task, with its calls. */
+  lastTraceback?: string
   /** The task that is computing now. */
   current?: Task
   private readonly L = lauxlib.luaL_newstate()
@@ -58,7 +61,10 @@ export class Runtime {
   })
 
   /** @param afterSlice runs whenever Lua hands back control, out of the time limit's reach */
-  constructor(private readonly afterSlice: () => void) {
+  constructor(
+    private readonly afterSlice: () => void,
+    private readonly showsTracebacks: () => boolean,
+  ) {
     setMaxListeners(0, this.lifetime.signal)
     openStandardLibraries(this.L)
     lua.lua_atnativeerror(this.L, (L) => {
@@ -99,7 +105,7 @@ export class Runtime {
     const compiled = toJs(this.L, -1)
     lua.lua_pop(this.L, 1)
     if (status !== lua.LUA_OK || !(compiled instanceof LuaFunction))
-      throw new Error(this.withFullNames(String(compiled)))
+      throw new Error(namingLookalike(this.withFullNames(String(compiled)), String(source)))
     return compiled
   }
 
@@ -274,15 +280,19 @@ export class Runtime {
     } catch {
       // It has no plain form, so its type is all there is to say.
     }
+    lauxlib.luaL_traceback(this.L, L, null, 0)
+    const calls = this.withFullNames(String(toBytes(this.L, -1))).replaceAll('\t', '  ')
     lua.lua_settop(this.L, 0)
     text = this.withFullNames(text.slice(0, 4000))
-    return /^[^\n]*:\d+: /.test(text) ? text : position + text
+    const message = /^[^\n]*:\d+: /.test(text) ? text : position + text
+    this.lastTraceback = `${message}\n${calls}`
+    return this.showsTracebacks() ? this.lastTraceback : message
   }
 
   /** Lua keeps only the end of a long file name. */
   private withFullNames(message: string): string {
     return message.replace(
-      /\.\.\.([^:\n]+)(?=:\d+:)/g,
+      /\.\.\.([^:\n]+)(?=:\d+[:>])/g,
       (cut, end: string) => [...this.sourceNames].find((name) => name.endsWith(end)) ?? cut,
     )
   }

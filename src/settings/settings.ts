@@ -34,6 +34,7 @@ export interface Options {
   skill_catalog_chars: number
   tool_catalog_chars: number
   lua_timeout_ms: number
+  lua_tracebacks: boolean
   stall_timeout_ms: number
   verify_timeout_ms: number
   max_retries: number
@@ -56,10 +57,21 @@ export const DEFAULT_OPTIONS: Options = {
   skill_catalog_chars: 40_000,
   tool_catalog_chars: 20_000,
   lua_timeout_ms: 2000,
+  lua_tracebacks: false,
   stall_timeout_ms: 300_000,
   verify_timeout_ms: 600_000,
   max_retries: 3,
   max_agents: 4,
+}
+
+/** An option as it is declared, by Rille or by a plugin. */
+export interface OptionSpec {
+  /** A list gives the strings to choose from. */
+  type: string | readonly string[]
+  default: unknown
+  doc: string
+  /** Throws the cause for a value that the option cannot take. */
+  check(value: unknown, where: string): unknown
 }
 
 /** Where `rille serve` listens unless it is told otherwise. */
@@ -238,6 +250,7 @@ export interface DrawnCall {
 /** What a config file fills in as it loads. */
 export interface Draft {
   options: Partial<Options>
+  addedOptions: Map<string, OptionSpec>
   model?: string
   providers: Map<string, Provider>
   promptsDir?: string
@@ -306,6 +319,7 @@ const noRules = (): Rules => ({ allow: [], ask: [], deny: [] })
 
 export const emptyDraft = (): Draft => ({
   options: {},
+  addedOptions: new Map(),
   providers: new Map(),
   skillDirs: [],
   skillFiles: [],

@@ -2,6 +2,7 @@
 export interface TerminalAccess {
   /** `focused` is absent until the terminal has shown that it reports focus. */
   presence(): { focused?: boolean; idle_ms: number }
+  copy(text: string): Promise<void>
   setTitle(title: string | undefined): void
   notify(title: string, body: string): void
   /** Gives the text as the user's editor leaves it. */

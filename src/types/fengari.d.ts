@@ -76,6 +76,7 @@ declare module 'fengari' {
     luaL_callmeta(L: State, index: number, event: Bytes): boolean
     luaL_checkstack(L: State, slots: number, message: Bytes | null): void
     luaL_loadbufferx(L: State, source: Bytes, size: number, name: Bytes, mode: Bytes): number
+    luaL_traceback(L: State, of: State, message: Bytes | null, level: number): void
     luaL_newstate(): State
     luaL_requiref(L: State, name: Bytes, open: Native, isGlobal: boolean): void
   }

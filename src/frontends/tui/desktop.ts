@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { writeClipboard } from '../../system/clipboard.ts'
 import { readText, statOf } from '../../system/files.ts'
 import { childProcess, type HandOver } from '../../system/process.ts'
 import type { Display } from './display.ts'
@@ -70,26 +71,8 @@ export async function suspend(display: Display): Promise<void> {
   display.take()
 }
 
-function clipboardProgram(): string[] | undefined {
-  if (process.env.SSH_TTY) return undefined
-  if (process.platform === 'darwin') return ['pbcopy']
-  return process.env.WAYLAND_DISPLAY
-    ? ['wl-copy']
-    : process.env.DISPLAY
-      ? ['xclip', '-selection', 'clipboard']
-      : undefined
-}
-
 /** Asks the terminal, which works over ssh, and also the desktop and tmux, for terminals that will not. */
-export function copy(display: Display, text: string): void {
-  display.write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`)
-  for (const [program, ...args] of [
-    clipboardProgram() ?? [],
-    process.env.TMUX ? ['tmux', 'load-buffer', '-w', '-'] : [],
-  ]) {
-    if (!program) continue
-    const child = childProcess().spawn(program, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
-    child.on('error', () => {}).unref()
-    child.stdin.on('error', () => {}).end(text)
-  }
+export async function copy(display: Display, text: string): Promise<void> {
+  if (display.isHeld) display.write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`)
+  await writeClipboard(text)
 }

@@ -2,7 +2,7 @@
 
 import { inert, oneLine } from '../../core/text.ts'
 import type { TerminalAccess } from '../../settings/terminal.ts'
-import { editText } from './desktop.ts'
+import { copy, editText } from './desktop.ts'
 import type { Display } from './display.ts'
 
 const BELL = '\x07'
@@ -49,6 +49,10 @@ export class Terminal implements TerminalAccess {
 
   setTitle(title: string | undefined): void {
     this.display.useTitle(title && plain(title, 100))
+  }
+
+  copy(text: string): Promise<void> {
+    return copy(this.display, text)
   }
 
   notify(title: string, body: string): void {

@@ -47,7 +47,8 @@ export interface Declaration<S extends Shape = Shape, Self = unknown> {
   waits?: boolean
   /** An ordinary failure returns `nil, message` instead of raising. */
   fallible?: boolean
-  run(call: Call, args: Checked<S>, self: Self): unknown
+  /** Absent if prelude.lua defines the function. */
+  run?(call: Call, args: Checked<S>, self: Self): unknown
 }
 
 export interface Group {
@@ -159,13 +160,13 @@ export const bind =
     }
     if (waits) {
       return runtime.wait(L, name, async () => {
-        const values = await (async () => [await declaration.run(call, args, self)])().catch(failed)
+        const values = await (async () => [await declaration.run?.(call, args, self)])().catch(failed)
         return (L) => results(L, ...(values[0] instanceof Values ? values[0].all : values))
       })
     }
     let values: unknown[]
     try {
-      const value = declaration.run(call, args, self)
+      const value = declaration.run?.(call, args, self)
       values = declaration.returns ? [value] : []
     } catch (error) {
       values = failed(error)

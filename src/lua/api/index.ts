@@ -8,6 +8,7 @@ import { bind, type Group, namespaces, type Plugin } from './declare.ts'
 import { draw } from './draw.ts'
 import { editor } from './editor.ts'
 import { extend } from './extend.ts'
+import { helpers } from './helpers.ts'
 import { lsp } from './lsp.ts'
 import { models } from './models.ts'
 import { events } from './on.ts'
@@ -37,6 +38,7 @@ export const GROUPS: Group[] = [
   review,
   programs,
   system,
+  helpers,
 ]
 
 export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Plugin): unknown }> = {

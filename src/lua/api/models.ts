@@ -1,41 +1,9 @@
-import { MODES } from '../../core/enums.ts'
-import { APIS, DEFAULT_OPTIONS, type Options, REASONING_LEVELS } from '../../settings/settings.ts'
+import { APIS } from '../../settings/settings.ts'
 import { LuaFunction } from '../values.ts'
 import { declare, type Group } from './declare.ts'
+import { optionFunctions } from './options.ts'
 import { signIn } from './sign-in.ts'
 import * as t from './types.ts'
-
-const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
-  mode: [t.oneOf(MODES), 'What runs without asking. The chat starts in `sandbox` where that works.'],
-  reasoning: [t.oneOf(REASONING_LEVELS), 'How hard the model thinks; `default` leaves it to the provider.'],
-  shell_commands: [t.boolean, 'The `bash` tool, `!` shortcuts and `--verify`.'],
-  auto_reload: [t.boolean, 'Reload when the config is saved.'],
-  auto_compact: [t.boolean, 'Compact when the context window is 80% full.'],
-  compact_at_tokens: [t.integer(0), 'Compact at this many tokens, if that comes sooner. 0 sets no such limit.'],
-  checkpoints: [t.boolean, 'Keep what `/undo` needs to restore files.'],
-  notifications: [t.boolean, 'Notify when Rille finishes or needs an answer while you are away.'],
-  terminal_title: [t.boolean, "Show the session's state in the terminal's title."],
-  companion: [t.boolean, 'Let [the Companion](companion.md) drive every chat, as `/companion` does for one.'],
-  other_tools_dirs: [t.boolean, "Read the `.agents` folders and [Claude Code's setup](switching.md)."],
-  mouse: [t.boolean, 'Take the mouse for scrolling, buttons and selecting.'],
-  skill_catalog_chars: [t.integer(0), 'The most that the skill catalog may take of the prompt.'],
-  tool_catalog_chars: [t.integer(0), 'MCP tools that take more than this of a request are listed by name only.'],
-  lua_timeout_ms: [t.integer(50), 'How long Lua may compute without waiting.'],
-  stall_timeout_ms: [t.integer(50), 'How long a model may send nothing before the request is retried.'],
-  verify_timeout_ms: [t.integer(50), "How long a goal's `--verify` may run."],
-  max_retries: [t.integer(0), 'How many times a failed request is retried.'],
-  max_agents: [t.integer(1), 'How many sub-agents of one agent run side by side.'],
-}
-
-const options = t.table(
-  'Options',
-  Object.fromEntries(
-    Object.entries(OPTIONS).map(([name, [type, doc]]) => [
-      name,
-      t.optional<unknown>(type, `${doc} Default: \`${DEFAULT_OPTIONS[name as keyof Options]}\`.`),
-    ]),
-  ),
-) as t.Type<Partial<Options>>
 
 const modelFacts = t.table('ModelFacts', {
   id: t.text,
@@ -136,24 +104,6 @@ export const models: Group = {
       waits: true,
       run: ({ host }) => host.models(),
     }),
-    declare({
-      name: 'set_options',
-      doc: 'Merges options by key. Called after loading, they hold for the session.',
-      example: "agent.set_options { reasoning = 'high', mouse = false }",
-      params: { options },
-      run({ draft, host, loading, runtime }, { options }) {
-        runtime.timeoutMs = options.lua_timeout_ms ?? runtime.timeoutMs
-        if (loading) Object.assign(draft.options, options)
-        else host.choose({ options })
-      },
-    }),
-    declare({
-      name: 'get_options',
-      doc: 'The options in force.',
-      example: 'print(agent.get_options().mode)',
-      params: {},
-      returns: options,
-      run: ({ host, draft, loading }) => host.inForce(loading && draft).options,
-    }),
+    ...optionFunctions,
   ],
 }

@@ -8,7 +8,7 @@ describe('/lua', () => {
   test.each([
     [
       "agent.exec({ 'sh', '-c', 'cat; echo $X >&2; exit 3' }, { stdin = 'in', env = { X = 'x' } })",
-      /code = 3,\s+stderr = "x\\\n",\s+stdout = "in"/,
+      /code = 3,\s+stderr = "x\\n",\s+stdout = "in"/,
     ],
     ["agent.exec({ 'sleep', '9' }, { timeout_ms = 50 }).timed_out, agent.exec({ 'no-such' }).code", /^true, 127/],
     ['pcall(function() agent.sleep(5) return 1 end)', /^true, 1/],
