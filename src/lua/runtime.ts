@@ -63,7 +63,7 @@ export class Runtime {
   /** @param afterSlice runs whenever Lua hands back control, out of the time limit's reach */
   constructor(
     private readonly afterSlice: () => void,
-    private readonly showsTracebacks: () => boolean,
+    private readonly showsTracebacks = (): boolean => false,
   ) {
     setMaxListeners(0, this.lifetime.signal)
     openStandardLibraries(this.L)

@@ -1,5 +1,5 @@
 // Copies plain values between Lua and JavaScript. fengari-interop would hand out live proxies instead.
-import { type Handle, lauxlib, lua, type Native, type State } from 'fengari'
+import { type Handle, lauxlib, lua, luaconf, type Native, type State } from 'fengari'
 
 export const MAX_STRING_BYTES = 16_000_000
 const MAX_DEPTH = 100
@@ -98,13 +98,16 @@ export function toJs(L: State, index: number, ancestors: object[] = []): unknown
   }
 }
 
+/** Not the limit itself, which a larger number may have been rounded to. */
+const isInteger = (value: number): boolean => Number.isInteger(value) && Math.abs(value) < luaconf.LUA_MAXINTEGER
+
 /** A null field becomes nil. Buffers become strings of the same bytes. */
 export function push(L: State, value: unknown, depth = 0): void {
   lauxlib.luaL_checkstack(L, 4, null)
   if (depth > MAX_DEPTH) throw new Error(`a value is nested more than ${MAX_DEPTH} deep`)
   if (value === undefined || value === null) lua.lua_pushnil(L)
   else if (typeof value === 'boolean') lua.lua_pushboolean(L, value)
-  else if (typeof value === 'number') (Number.isSafeInteger(value) ? lua.lua_pushinteger : lua.lua_pushnumber)(L, value)
+  else if (typeof value === 'number') (isInteger(value) ? lua.lua_pushinteger : lua.lua_pushnumber)(L, value)
   else if (typeof value === 'string') lua.lua_pushstring(L, Buffer.from(value))
   else if (value instanceof Uint8Array) lua.lua_pushstring(L, value)
   else if (value instanceof LuaRef) value.push(L)

@@ -72,6 +72,8 @@ declare module 'fengari' {
     lua_yieldk(L: State, results: number, context: number, continuation: Native): number
   }
 
+  export const luaconf: { LUA_MAXINTEGER: number }
+
   export const lauxlib: {
     luaL_callmeta(L: State, index: number, event: Bytes): boolean
     luaL_checkstack(L: State, slots: number, message: Bytes | null): void

@@ -51,10 +51,10 @@ test('a lazy list behaves as a table does', () => {
 })
 
 test('a number is an integer when it fits, and exact when it does not', async () => {
-  expect(await run('local a, b = ...; return { tostring(a), math.type(b), b + 1 }', 5, 2 ** 40)).toEqual([
+  expect(await run('local a, b = ...; return { tostring(a), math.type(b), b + 1024 }', 5, 2 ** 60)).toEqual([
     '5',
     'float',
-    2 ** 40 + 1,
+    2 ** 60 + 1024,
   ])
 })
 
