@@ -56,6 +56,8 @@ end
 ---@param path string
 M['fs.exists'] = function(path) return agent.fs.stat(path) ~= nil end
 
+function M.inspect(...) return require 'rille.inspect'(...) end
+
 function M.get_models() return assert(agent.session.list_models()) end
 
 return M

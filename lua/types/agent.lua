@@ -74,10 +74,17 @@
 ---@field skill_catalog_chars? integer # The most that the skill catalog may take of the prompt. Default: `40000`.
 ---@field tool_catalog_chars? integer # MCP tools that take more than this of a request are listed by name only. Default: `20000`.
 ---@field lua_timeout_ms? integer # How long Lua may compute without waiting. Default: `2000`.
+---@field lua_tracebacks? boolean # An error in Lua comes with the calls that led to it. Default: `false`.
 ---@field stall_timeout_ms? integer # How long a model may send nothing before the request is retried. Default: `300000`.
 ---@field verify_timeout_ms? integer # How long a goal's `--verify` may run. Default: `600000`.
 ---@field max_retries? integer # How many times a failed request is retried. Default: `3`.
 ---@field max_agents? integer # How many sub-agents of one agent run side by side. Default: `4`.
+
+---@class rille.Option
+---@field name string
+---@field type 'boolean'|'string'|'integer'|'number'|string[] # A list gives the strings to choose from. Numbers start at 0.
+---@field default any
+---@field doc string
 
 ---@class rille.Tool
 ---@field name string
@@ -901,6 +908,14 @@ function agent.set_options(options) end
 ---The options in force.
 ---@return rille.Options
 function agent.get_options() end
+
+---Declares an option of your own, which `set_options` and `get_options` then treat like one of Rille's. Only while loading.
+---@param option rille.Option
+function agent.add_option(option) end
+
+---How every option is declared: Rille's own, then those that were added.
+---@return rille.Option[]
+function agent.list_options() end
 
 ---Gives the model a tool, or replaces the one of that name. Without `touches`, it runs without approval. Only while loading.
 ---@param tool rille.Tool

@@ -2,7 +2,7 @@
 
 import { inert, oneLine } from '../../core/text.ts'
 import type { TerminalAccess } from '../../settings/terminal.ts'
-import { editFile, editText } from './desktop.ts'
+import { copy, editFile, editText } from './desktop.ts'
 import type { Display } from './display.ts'
 import type { ChatState } from './state.ts'
 
@@ -51,6 +51,10 @@ export class Terminal implements TerminalAccess {
 
   setTitle(title: string | undefined): void {
     this.display.useTitle(title && plain(title, 100))
+  }
+
+  copy(text: string): Promise<void> {
+    return copy(this.display, text)
   }
 
   notify(title: string, body: string): void {

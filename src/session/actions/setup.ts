@@ -1,7 +1,7 @@
 // The actions that change how a session works: its model, its settings, its rules and its servers.
 import { MODES } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
-import { options } from '../../lua/api/models.ts'
+import { anyOptions, checkOptions } from '../../lua/api/options.ts'
 import * as t from '../../lua/api/types.ts'
 import { knownModels } from '../../models/facts.ts'
 import { isUsable, resolveModel } from '../../models/resolve.ts'
@@ -12,7 +12,7 @@ import { isInside, shortPath } from '../../system/paths.ts'
 import { promptCommands } from '../mcp/offered.ts'
 import { action, type Call } from './action.ts'
 
-const settings = { model: t.optional(t.text), options: t.optional(options) }
+const settings = { model: t.optional(t.text), options: t.optional(anyOptions) }
 
 const rule = t.table('RuleInfo', {
   kind: t.described(t.string, '`deny`, `ask` or `allow`, or a key of `add_sandbox`.'),
@@ -72,8 +72,9 @@ export const SETUP = {
   save_settings: action({
     doc: 'Remembers a model and options for every session, and applies here those that the config does not override.',
     params: settings,
-    run({ config }, { options = {}, ...given }) {
+    run({ config }, given) {
       const { draft } = config.current
+      const options = checkOptions(draft, given.options ?? {})
       const model = given.model && resolveModel(given.model, config.settings.providers).ref
       config.preferences.save((saved) => {
         saved.model = model ?? saved.model
