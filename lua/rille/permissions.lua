@@ -1,4 +1,4 @@
--- Commands that only look. The host runs them only as plain words that stay inside the checkout, and confined if it can.
+-- Read-only commands. The host runs them only as plain words that stay inside the checkout, and confined if it can.
 agent.add_permissions {
   allow = {
     'bash:git status *', 'bash:git diff *', 'bash:git log *', 'bash:git show *', 'bash:git blame *',

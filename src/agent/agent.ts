@@ -51,7 +51,7 @@ export interface SubAgentOptions {
   task?: string
   /** The name of its kind. */
   kind?: string
-  /** It may only look, whatever the mode. */
+  /** It can change nothing, whatever the mode. */
   isReader?: boolean
 }
 

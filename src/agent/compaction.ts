@@ -7,7 +7,7 @@ import { contextWindow } from '../models/facts.ts'
 import { ModelError } from '../models/failures.ts'
 import { resolveModel } from '../models/resolve.ts'
 import { compacted } from '../store/conversation.ts'
-import { missingNotices } from './notices.ts'
+import { missingReminders } from './reminders.ts'
 import { askModel, nextRequest } from './request.ts'
 import { fireForMain, modelOf, type Turn } from './turn.ts'
 
@@ -159,7 +159,7 @@ export async function compact(turn: Turn, reason: Reason, focus?: string): Promi
       ...carrySkills(turn, history.slice(dropped.length), Math.min(60_000, window * 0.8)),
     ].join('\n\n')
     const fromHooks = (await settings.hooks.afterCompaction?.(turn)) ?? []
-    const notices = [...missingNotices(turn, compacted(history, text, kept)), ...fromHooks]
+    const notices = [...missingReminders(turn, compacted(history, text, kept)), ...fromHooks]
     agent.record({ type: 'compaction', text, kept, notices })
   } finally {
     agent.emit({ type: 'progress', text: null })

@@ -5,10 +5,10 @@ import type { Args, AssistantMessage, Message, SeenFile, ToolCall, ToolMessage, 
 import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
 import { callableTools, unwrapCall } from './calls/catalog.ts'
-import { withNotices } from './notices.ts'
+import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
 import { takeStep } from './step.ts'
-import { fireForMain, type Turn } from './turn.ts'
+import { checkBudgets, fireForMain, type Turn } from './turn.ts'
 
 const MAX_CONTINUES = 5
 
@@ -28,7 +28,7 @@ async function add(turn: Turn, message: Message, carried?: Carried): Promise<voi
   await fireForMain(turn, 'message', message)
 }
 
-const addUser = async (turn: Turn, message: UserMessage): Promise<void> => add(turn, await withNotices(turn, message))
+const addUser = async (turn: Turn, message: UserMessage): Promise<void> => add(turn, await withReminders(turn, message))
 
 /** Neighbouring calls that only read form one batch and run side by side, and so do those that delegate. Any other runs alone. */
 function inBatches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
@@ -48,7 +48,7 @@ function inBatches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
 /** A step's last result, with all that the model has to be told before the next. */
 function endOfStep(turn: Turn, result: ToolMessage, seen?: SeenFile): Promise<ToolMessage> {
   const notice = turn.repetition?.endStep()
-  return withNotices(turn, notice ? { ...result, notices: [...(result.notices ?? []), notice] } : result, seen)
+  return withReminders(turn, notice ? { ...result, notices: [...(result.notices ?? []), notice] } : result, seen)
 }
 
 /** Gives every call a result, even after Stop or a spent budget, so that the history stays valid. */
@@ -68,7 +68,7 @@ async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): 
   for (const batch of inBatches(calls, tools)) {
     for (const [call, running] of batch.map((call) => [call, start(call)] as const)) {
       const result = await running
-      turn.supervisor.noteResult(call, result.message)
+      turn.goal.noteResult(call, result.message)
       turn.repetition?.noteResult(call, result.message, agent.jobs)
       const { seen } = result
       const { message, instructions } = await withLocalInstructions(turn, result)
@@ -87,11 +87,11 @@ async function addSteering(turn: Turn): Promise<boolean> {
 
 /** Steps until the model replies without calling a tool. */
 async function converse(turn: Turn): Promise<AssistantMessage> {
-  const { agent, supervisor, signal } = turn
+  const { agent, goal, signal } = turn
   for (;;) {
-    supervisor.admit('request')
+    checkBudgets(turn, 'request')
     await addSteering(turn)
-    turn.repetition?.admit()
+    turn.repetition?.throwIfStuck()
     turn.repetition?.noteRequest()
     const { reply: said, tools: offered } = await takeStep(turn)
     const tools = callableTools(offered)
@@ -100,7 +100,7 @@ async function converse(turn: Turn): Promise<AssistantMessage> {
     if (reply.text || reply.cut_off !== 'stopped') await add(turn, reply)
     if (calls) await runCalls(turn, calls, tools)
     signal.throwIfAborted()
-    supervisor.noteStep()
+    goal.noteStep()
     if (calls) continue
     if (!(await addSteering(turn))) return reply
     const fault = faultOf(reply)
@@ -110,7 +110,7 @@ async function converse(turn: Turn): Promise<AssistantMessage> {
 
 /** Adds a message, and gives the text of the final reply to it, once the `before_finish` handlers are content. */
 async function exchange(turn: Turn, message: UserMessage): Promise<string> {
-  const { agent, supervisor } = turn
+  const { agent, goal } = turn
   await addUser(turn, message)
   for (let continues = 0; ; continues++) {
     const reply = await converse(turn)
@@ -121,10 +121,10 @@ async function exchange(turn: Turn, message: UserMessage): Promise<string> {
     const isLast = !text || continues === MAX_CONTINUES
     const fault = faultOf(reply)
     // No reply is final while a goal goes on, and the goal's own watch ends a run of useless ones.
-    if (fault && isLast && !(agent.isMain && supervisor.hasGoal)) throw fault
+    if (fault && isLast && !(agent.isMain && goal.isActive)) throw fault
     if (fault) agent.notify('warning', fault.message)
     if (isLast) return reply.text
-    supervisor.admit('request')
+    checkBudgets(turn, 'request')
     await addUser(turn, { role: 'user', origin: 'host', text })
   }
 }
@@ -140,7 +140,7 @@ export async function runTurn(begun: Turn, message: UserMessage, schema?: Args):
   agent.closeOpenCalls()
   const start = await fireForMain(begun, 'turn_start', { text: message.text, system_prompt: begun.systemPrompt })
   begun.signal.throwIfAborted()
-  const repetition = begun.supervisor.hasGoal ? undefined : new RepetitionGuard(begun.repetition)
+  const repetition = begun.goal.isActive ? undefined : new RepetitionGuard(begun.repetition)
   const turn = { ...begun, repetition, schema, systemPrompt: start.system_prompt ?? begun.systemPrompt }
   const shown = message.shown ?? message.text
   // A goal's continuations belong to the turn that began it, and are undone with it.

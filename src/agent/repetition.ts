@@ -1,13 +1,13 @@
 // Stops a model that goes round in circles. A goal has a stricter watch of its own.
-import type { Notice, ToolCall, ToolMessage } from '../core/types.ts'
+import type { Reminder, ToolCall, ToolMessage } from '../core/types.ts'
 import type { Jobs } from '../tools/jobs.ts'
 
-/** A second look is ordinary work, as after a compaction. The third is a repeat. */
+/** A second time is ordinary work, as after a compaction. The third is a repeat. */
 const FREE_TIMES = 2
 const TELL_AFTER_REQUESTS = 3
 const STOP_AFTER_REQUESTS = 15
 
-const NOTICE: Notice = {
+const REMINDER: Reminder = {
   kind: 'repetition',
   text: 'You keep making the same calls and getting the same results. Try something else, or tell the user what is in the way. To wait for something, run one command that ends when it happens, or wait for its job. If this goes on, you will be stopped.',
 }
@@ -51,8 +51,8 @@ export class RepetitionGuard {
     this.step[times > FREE_TIMES ? 'hasRepeat' : 'hasNews'] = true
   }
 
-  /** Ends a step that made calls. Gives the notice that goes with its last result, if one is due. */
-  endStep(): Notice | undefined {
+  /** Ends a step that made calls. Gives the reminder that goes with its last result, if one is due. */
+  endStep(): Reminder | undefined {
     const { requests, hasRepeat, hasNews } = this.step
     this.step = { requests: 0, hasRepeat: false, hasNews: false }
     if (hasNews) this.reset()
@@ -60,11 +60,11 @@ export class RepetitionGuard {
     if (this.isTold || this.wasted < TELL_AFTER_REQUESTS) return undefined
     this.isTold = true
     this.wasted = TELL_AFTER_REQUESTS
-    return NOTICE
+    return REMINDER
   }
 
   /** Throws once the model has been told, and has gone on regardless. */
-  admit(): void {
+  throwIfStuck(): void {
     if (this.wasted >= STOP_AFTER_REQUESTS)
       throw new Error('The model was stopped, because it kept repeating the same calls with the same results.')
   }

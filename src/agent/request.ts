@@ -11,7 +11,7 @@ import { wrapCalls } from './calls/catalog.ts'
 import { withEditTool } from './calls/edit-tool.ts'
 import { toolsFor } from './calls/toolbox.ts'
 import { noteRequest } from './rebuilds.ts'
-import { agentName, modelOf, type Turn } from './turn.ts'
+import { agentName, budgetsOf, checkBudgets, modelOf, type Turn } from './turn.ts'
 
 export interface Request {
   system: string
@@ -24,7 +24,7 @@ export interface Request {
 /** Fetches the model first if it runs here. Throws a UsageError when it or its key is missing. */
 export async function resolveModelAndKey(turn: Turn, ref = modelOf(turn)): Promise<{ model: Model; key: Key }> {
   const model = resolveModel(ref, turn.settings.providers)
-  await turn.meter.admitModel?.(model)
+  for (const budget of budgetsOf(turn)) await budget.checkModel?.(model)
   if (model.provider.api === 'local')
     await (await import('../models/local/set-up.ts')).setUpLocal(model.id, turn.agent.host, turn.signal)
   const key = turn.keys.get(model.provider.name) ?? (await resolveKey(model.provider, storedKey, turn))
@@ -35,19 +35,19 @@ export async function resolveModelAndKey(turn: Turn, ref = modelOf(turn)): Promi
 }
 
 export function nextRequest(turn: Turn): Request {
-  const { agent, systemPrompt, supervisor } = turn
-  const tools = [...withEditTool(turn, toolsFor(turn)), ...(agent.isMain ? supervisor.tools : [])]
+  const { agent, systemPrompt, goal } = turn
+  const tools = [...withEditTool(turn, toolsFor(turn)), ...(agent.isMain ? goal.tools : [])]
   return { system: systemPrompt, tools, messages: agent.conversation.history, purpose: 'step' }
 }
 
-/** The one door to a model: every request passes the `request` handlers and the supervisor, and is counted. */
+/** The one door to a model: every request passes the `request` handlers and the budgets. */
 export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)): Promise<AssistantMessage> {
-  const { agent, settings, supervisor, meter } = turn
+  const { agent, settings } = turn
   const { log, quotas } = agent.host
   const { system, tools, messages, purpose } = request
   const isStep = purpose === 'step'
   if (isStep) agent.lastStep = { system, tools }
-  supervisor.admit('request')
+  checkBudgets(turn, 'request')
   const payload = { model: resolveModel(ref, settings.providers).ref, messages, agent: agentName(turn), purpose }
   const changed = settings.hooks.has('request')
     ? await settings.hooks.fire('request', payload, { ...turn, depth: turn.depth + 1 }).catch((error) => {
@@ -62,7 +62,7 @@ export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)
       ? (await import('./structured-reply.ts')).providerFormat(turn, turn.schema, model, tools.length > 0)
       : undefined
   turn.signal.throwIfAborted()
-  meter.countStep()
+  for (const budget of budgetsOf(turn)) budget.countStep?.()
   return requestReply({
     ...sent,
     messages: wrapCalls(sent.messages, sent.tools),
@@ -77,13 +77,9 @@ export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)
       if (purpose === 'ask') agent.emit({ type: 'notice', level: 'warning', text: describeRetry(event) })
       else agent.show(event)
     },
-    admit() {
-      supervisor.admit('request')
-      meter.admitAttempt?.()
-    },
+    beforeAttempt: () => checkBudgets(turn, 'request'),
     charge(usage, ms) {
-      if (usage) meter.charge(usage)
-      supervisor.charge(usage, ms)
+      for (const budget of budgetsOf(turn)) budget.charge(usage, ms)
       if (usage)
         log.record({
           type: 'usage',

@@ -1,48 +1,44 @@
 import type { Context } from '../context/discover.ts'
+import type { Effects } from '../core/effects.ts'
 import { HandlersFailed, messageOf } from '../core/errors.ts'
-import type { Args, DeniedCall, Notice, Scope, ToolCall, ToolMessage, Usage, UserMessage } from '../core/types.ts'
+import type { Args, DeniedCall, Reminder, Scope, ToolCall, ToolMessage, Usage, UserMessage } from '../core/types.ts'
 import type { Key, Model } from '../models/resolve.ts'
 import type { HookEvents, HookName, Hooks } from '../settings/hooks.ts'
-import type { Settings, Touches } from '../settings/settings.ts'
+import type { Settings } from '../settings/settings.ts'
 import type { Tool } from '../tools/tool.ts'
 import type { Worktree } from '../worktrees/worktree.ts'
 import type { Agent } from './agent.ts'
 import type { RepetitionGuard } from './repetition.ts'
 
-/** Thrown at work that its supervisor does not let start. It ends the turn, and is no failure. */
+/** Thrown at work that the goal does not let start. It ends the turn, and is no failure. */
 export class Halted extends Error {}
 
-/** All that the loop knows of goals. */
-export interface Supervisor {
-  /** The turn works on a goal's behalf. */
-  hasGoal: boolean
-  /** Called before each request and each tool call. Throws `Halted` to keep it from starting. */
-  admit(what: 'request' | 'call'): void
+/** What counts or limits a turn's spending. Each method but `charge` may throw, to keep the work from starting. */
+export interface Budget {
+  check?(work: 'request' | 'call'): void
+  checkModel?(model: Model): Promise<void>
+  /** Called once for each request, however often it is retried. */
+  countStep?(): void
+  /** Called after each attempt at a request, a failed one too. */
   charge(usage: Usage | undefined, ms: number): void
+}
+
+/** All that the loop knows of goals. */
+export interface TurnGoal extends Budget {
+  /** The turn works on a goal's behalf. */
+  isActive: boolean
   noteResult(call: ToolCall, result: ToolMessage): void
   noteStep(): void
   /** What the main agent is offered and told on its account. */
   tools: readonly Tool[]
-  notice(): Notice | undefined
-}
-
-/** Counts what any agent does towards the result of the turn that it is part of. */
-export interface Meter {
-  /** Under a cap, each of these three throws to keep a request from starting. */
-  admitModel?(model: Model): Promise<void>
-  admitAttempt?(): void
-  /** Called once for each request, however often it is retried. */
-  countStep(): void
-  charge(usage: Usage): void
-  noteDenied(call: DeniedCall): void
-  noteOutput(value: unknown): void
+  reminder(): Reminder | undefined
 }
 
 /** A call whose tool is running, and may ask the policy for more. Each method throws why it may not. */
 export interface RunningCall {
-  authorize(touches: Touches, signal: AbortSignal): Promise<void>
+  authorize(effects: Effects, signal: AbortSignal): Promise<void>
   /** Judges a URL's host, and then its addresses. Gives those that may be connected to, unless only a proxy knows them. */
-  admitUrl(url: string, signal: AbortSignal): Promise<string[] | undefined>
+  authorizeUrl(url: string, signal: AbortSignal): Promise<string[] | undefined>
   /** Tells of something that happened on the way, such as a merge. False if the call has ended. */
   addToResult(text: string, diff?: string): boolean
 }
@@ -55,8 +51,10 @@ export interface Turn extends Scope {
   /** Set if the context's project is a sub-agent's worktree. */
   worktree?: Worktree
   systemPrompt: string
-  supervisor: Supervisor
-  meter: Meter
+  goal: TurnGoal
+  caps?: Budget
+  /** Gathers what `turn.end` reports. */
+  stats: Budget & { noteDenied(call: DeniedCall): void }
   /** What this agent's final reply has to fit. */
   schema?: Args
   repetition?: RepetitionGuard
@@ -73,6 +71,12 @@ export interface Turn extends Scope {
   takeSteering?(add: (message: UserMessage) => Promise<void>): Promise<boolean>
 }
 
+export const budgetsOf = ({ goal, caps, stats }: Turn): Budget[] => (caps ? [caps, stats, goal] : [stats, goal])
+
+export function checkBudgets(turn: Turn, work: 'request' | 'call'): void {
+  for (const budget of budgetsOf(turn)) budget.check?.(work)
+}
+
 export const isTurn = (scope: Scope): scope is Turn => 'agent' in scope
 
 /** The directory of the agent that some work is for, if it is any agent's. */
@@ -80,7 +84,7 @@ export const cwdOf = (scope: Scope): string | undefined => (isTurn(scope) ? scop
 
 export function runningCall(scope: Scope): RunningCall {
   if (isTurn(scope) && scope.running) return scope.running
-  throw new Error("Only a tool's run function can ask the policy for leave.")
+  throw new Error("Only a tool's run function can ask for permission.")
 }
 
 /** How Lua's events name the agent. */
@@ -88,7 +92,7 @@ export const agentName = ({ agent }: Turn): string | undefined => (agent.id === 
 
 /** The error for a call that is not allowed. The turn's result lists it. */
 export function denial(turn: Turn, { id, name, args }: ToolCall, reason: string): Error {
-  turn.meter.noteDenied({ id, name, args, reason, agent: agentName(turn) })
+  turn.stats.noteDenied({ id, name, args, reason, agent: agentName(turn) })
   return new Error(reason)
 }
 

@@ -1,10 +1,11 @@
-import type { Meter } from '../agent/turn.ts'
+import type { Budget } from '../agent/turn.ts'
 import { Stopped, UsageError } from '../core/errors.ts'
-import type { StopReason } from '../core/types.ts'
+import type { StopReason, Usage } from '../core/types.ts'
 import { estimatedUsage } from '../models/facts.ts'
+import type { Model } from '../models/resolve.ts'
 
 /** The most that a whole run may spend, whichever turn, agent or Lua function spends it. */
-export class Caps {
+export class Caps implements Budget {
   private readonly stopper = new AbortController()
   private steps = 0
   private cost = 0
@@ -30,36 +31,29 @@ export class Caps {
     clearTimeout(this.timer)
   }
 
-  /** The meter, held to the caps. What a request costs is known only afterwards, so a cap keeps the next from starting. */
-  over(meter: Meter): Meter {
-    const { limits } = this
-    return {
-      ...meter,
-      admitModel: async (model) => {
-        if (limits.cost === undefined || (await estimatedUsage(model, 1, 1)).cost !== null) return
-        throw new UsageError(
-          `--max-cost cannot be kept, because the price of ${model.ref} is unknown. Give the model a cost in agent.add_provider, or use --max-steps.`,
-        )
-      },
-      admitAttempt: () => this.checkCost(),
-      countStep: () => {
-        this.checkCost()
-        if (this.steps === limits.steps) this.reach('max_steps', `the run reached --max-steps ${limits.steps}`)
-        this.signal.throwIfAborted()
-        this.steps++
-        meter.countStep()
-      },
-      charge: (usage) => {
-        this.cost += usage.cost ?? 0
-        this.isCostUnknown ||= usage.cost === null
-        meter.charge(usage)
-      },
-    }
+  async checkModel(model: Model): Promise<void> {
+    if (this.limits.cost === undefined || (await estimatedUsage(model, 1, 1)).cost !== null) return
+    throw new UsageError(
+      `--max-cost cannot be kept, because the price of ${model.ref} is unknown. Give the model a cost in agent.add_provider, or use --max-steps.`,
+    )
   }
 
-  private checkCost(): void {
+  countStep(): void {
+    this.check('request')
+    if (this.steps === this.limits.steps) this.reach('max_steps', `the run reached --max-steps ${this.steps}`)
+    this.signal.throwIfAborted()
+    this.steps++
+  }
+
+  charge(usage?: Usage): void {
+    this.cost += usage?.cost ?? 0
+    this.isCostUnknown ||= usage?.cost === null
+  }
+
+  /** What a request costs is known only afterwards, so the cap keeps the next from starting. */
+  check(work: 'request' | 'call'): void {
     const { cost } = this.limits
-    if (cost === undefined) return
+    if (cost === undefined || work === 'call') return
     // Rounded, so that ten requests of ten cents reach a dollar.
     const spent = Number(this.cost.toPrecision(10))
     if (spent >= cost)

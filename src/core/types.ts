@@ -7,7 +7,8 @@ export type StopReason = (typeof STOP_REASONS)[number]
 export type Usage = z.infer<typeof schemas.usage>
 export type Goal = z.infer<typeof schemas.goal>
 export type Image = z.infer<typeof schemas.image>
-export type Notice = z.infer<typeof schemas.notice>
+/** Something that the model is told along with a message, in its `notices`. The event `notice` is for people. */
+export type Reminder = z.infer<typeof schemas.notice>
 export type Part = z.infer<typeof schemas.part>
 export type CallDetails = z.infer<typeof schemas.callDetails>
 export type ToolCall = z.infer<typeof schemas.toolCall>

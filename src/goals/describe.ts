@@ -1,9 +1,9 @@
 import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { bar, formatDuration, tagged, withCommas } from '../core/text.ts'
-import type { Goal, Notice } from '../core/types.ts'
+import type { Goal, Reminder } from '../core/types.ts'
 
 /** The goal as the model is told of it. It reads the same until its status changes or another quarter of its budget is spent. */
-export function goalNotice({ objective, status, tokens_used, token_budget, verify }: Goal): Notice {
+export function goalReminder({ objective, status, tokens_used, token_budget, verify }: Goal): Reminder {
   const spent = token_budget ? Math.min(4, Math.floor((4 * tokens_used) / token_budget)) * 25 : 0
   const instructions =
     status === 'active'

@@ -5,7 +5,7 @@ import { type GoalEvent, transition } from './machine.ts'
 const MAX_IDLE_STEPS = 8
 const MAX_IDLE_CONTINUATIONS = 3
 
-/** One goal being worked on: it admits and charges the work, and watches for progress. */
+/** One goal being worked on: it is charged for the work, and watches for progress. */
 export class GoalRun {
   private readonly seen = new Set<number>()
   private idleSteps = 0
@@ -45,7 +45,7 @@ export class GoalRun {
     this.isReplaced = true
   }
 
-  admit(): void {
+  throwIfInactive(): void {
     if (!this.isActive)
       throw new Halted(
         `Not run: the goal is ${this.isReplaced ? 'replaced' : this.goal.status}${this.goal.reason ? `, as ${this.goal.reason}` : ''}.`,

@@ -1,8 +1,8 @@
-import { Halted, type Supervisor } from '../agent/turn.ts'
+import { Halted, type TurnGoal } from '../agent/turn.ts'
 import type { Emit, Goal, NoticeLevel } from '../core/types.ts'
 import { afterCrash } from '../store/session-index.ts'
 import type { SessionLog } from '../store/session-log.ts'
-import { announceGoal, goalNotice } from './describe.ts'
+import { announceGoal, goalReminder } from './describe.ts'
 import { GoalRun } from './goal-run.ts'
 import { updateGoalTool } from './update-goal.ts'
 
@@ -42,20 +42,20 @@ export class Goals {
   }
 
   /** For a turn that begins now. It works on the goal's behalf if the goal is active. */
-  supervisor(): Supervisor {
+  forTurn(): TurnGoal {
     const { active, current, needs } = this
     return {
-      hasGoal: active !== undefined,
-      admit(what) {
-        active?.admit()
-        if (active && what === 'request' && needs.isAskedToStop())
+      isActive: active !== undefined,
+      check(work) {
+        active?.throwIfInactive()
+        if (active && work === 'request' && needs.isAskedToStop())
           throw new Halted('Not run: the user is stopping the goal.')
       },
       charge: (usage, ms) => active?.charge(usage, ms),
       noteResult: (call, result) => active?.noteResult(call, result),
       noteStep: () => active?.noteStep(),
       tools: current ? [updateGoalTool(active)] : [],
-      notice: () => current && goalNotice(current.goal),
+      reminder: () => current && goalReminder(current.goal),
     }
   }
 

@@ -46,7 +46,7 @@ async function claimComplete(
     .fire('goal_check', { goal, evidence }, turn)
     .catch((error) => pause(`a goal_check handler failed: ${messageOf(error)}`))
   if (block) throw new Error(`The goal is not complete: ${block}`)
-  goalRun.admit()
+  goalRun.throwIfInactive()
   if (goal.verify) {
     if (!turn.settings.options.shell_commands) pause('its check cannot run while Shell commands are off in /settings')
     const { ok, text } = await runVerify(turn, goal.verify, onOutput)

@@ -128,7 +128,7 @@ export class HookEvents {
         if (mayAllow && allowed.get(call.id) === JSON.stringify(inputOf(call, scope))) return true
         const { block, allow, input } = await fireOnCall('PermissionRequest', call, scope)
         if (block) throw new Error(`Blocked: ${block}`)
-        // Leave for other arguments is no leave for these, and it is too late to change them.
+        // Approval of other arguments does not cover these, and it is too late to change them.
         const isSame = !input || Object.entries(input).every(([key, value]) => inputOf(call, scope)[key] === value)
         return mayAllow && isSame && allow === true
       },

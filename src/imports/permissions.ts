@@ -42,7 +42,7 @@ function onFiles(name: string, tool: string, given: string | undefined, list: Li
   if (pattern?.startsWith('!')) return { reason: 'a rule cannot take back another' }
   const isWriting = tool === 'write' || tool === 'edit'
   if (pattern === undefined && name === 'MultiEdit') return { reason: 'Rille has no such tool' }
-  // Leave to edit is meant for the project, and not for the whole machine.
+  // Permission to edit is meant for the project, and not for the whole machine.
   if (pattern === undefined) return { rules: [isWriting && list === 'allow' ? 'write:**' : tool] }
   const tools = isWriting ? ['write'] : tool === 'read' && list === 'deny' ? ['read', 'write'] : [tool]
   return { rules: globsFor(pattern, list, anchors).flatMap((glob) => tools.map((each) => `${each}:${glob}`)) }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { LanguageModelV3Message, LanguageModelV3Prompt, SharedV3ProviderOptions } from '@ai-sdk/provider'
 import { paired, piecesOf } from '../core/messages.ts'
 import { tagged } from '../core/text.ts'
-import type { AssistantMessage, Image, Message, Notice, ToolMessage, UserMessage } from '../core/types.ts'
+import type { AssistantMessage, Image, Message, Reminder, ToolMessage, UserMessage } from '../core/types.ts'
 import type { Protocol } from './protocols/protocol.ts'
 import { FROM_TAGS } from './tags.ts'
 import { wellFormedJson } from './well-formed.ts'
@@ -41,7 +41,7 @@ const asOptions = (data: unknown): SharedV3ProviderOptions | undefined => data a
 
 const paragraphs = (...texts: string[]): string => texts.filter(Boolean).join('\n\n')
 
-const noticeText = (notices: readonly Notice[] = []): string =>
+const reminderText = (notices: readonly Reminder[] = []): string =>
   notices.map(({ kind, text }) => tagged('notice', { kind }, text)).join('\n')
 
 /** Turns messages into the SDK's form, one at a time. What it makes of one never depends on a later one. */
@@ -54,7 +54,7 @@ class PromptWriter {
   private readonly wireIds = new Map<string, string>()
   private readonly takenIds = new Set<string>()
   /** What the results in hand bring along that cannot go inside them. */
-  private afterResults: { images: Image[]; notices: Notice[] } = { images: [], notices: [] }
+  private afterResults: { images: Image[]; notices: Reminder[] } = { images: [], notices: [] }
 
   constructor(
     private readonly system: string,
@@ -83,7 +83,7 @@ class PromptWriter {
     this.afterResults = { images: [], notices: [] }
     // Not every protocol takes an image inside a result, but all take one in the message after.
     const caption = images.length > 0 ? 'The images from the tool results above:' : ''
-    this.say(paragraphs(caption, noticeText(notices)), images, true)
+    this.say(paragraphs(caption, reminderText(notices)), images, true)
   }
 
   private addUser({ text, notices, images = [], steer = false }: UserMessage): void {
@@ -92,7 +92,7 @@ class PromptWriter {
     const isSummary = previous?.role === 'user' && previous.origin === 'host' && this.previousEnd < 0
     const waited = isSummary || (previous?.role === 'user' && previous.origin === 'shell')
     const joins = waited || (steer && previous?.role !== 'assistant')
-    this.say(paragraphs(text.trim() ? text : '(empty)', noticeText(notices)), images, joins)
+    this.say(paragraphs(text.trim() ? text : '(empty)', reminderText(notices)), images, joins)
   }
 
   /** @param mayJoin no request has ended with what comes before it, so the two may travel as one */
@@ -148,7 +148,7 @@ class PromptWriter {
   private addResult({ id, name, text, is_error, images = [], notices = [] }: ToolMessage): void {
     // Claude may distrust what a result tells it to do, so where the protocol allows it, notices stand apart.
     const standApart = this.target.takesTextAfterResults
-    const value = paragraphs(text || '(no output)', standApart ? '' : noticeText(notices))
+    const value = paragraphs(text || '(no output)', standApart ? '' : reminderText(notices))
     const result: Parts<'tool'>[number] = {
       type: 'tool-result',
       toolCallId: this.wireIds.get(id) ?? id,

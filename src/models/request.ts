@@ -31,8 +31,8 @@ export interface ModelRequest extends PromptInput {
   format?: ReplyFormat
   signal: AbortSignal
   emit(event: AgentEvent): void
-  /** Called before each attempt. It throws to keep that attempt from starting. */
-  admit(): void
+  /** Throws to keep the attempt from starting. */
+  beforeAttempt(): void
   /** Called after each attempt, a failed one too. */
   charge(usage: Usage | undefined, ms: number): void
   onQuotas(quotas: Quota[]): void
@@ -167,7 +167,7 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
   let formatRefusal: string | undefined
   for (let retries = 0; ; ) {
     signal.throwIfAborted()
-    request.admit()
+    request.beforeAttempt()
     const reply = new ReplyBuilder(protocol, emit)
     const started = Date.now()
     const format = formatRefusal ? undefined : request.format

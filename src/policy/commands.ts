@@ -1,8 +1,8 @@
 import { isInside, realPath, resolvePath } from '../system/paths.ts'
 import { grantFor, grantsThatHold } from './grants.ts'
-import { safeLook } from './look.ts'
 import { strayFromWorktree } from './origins.ts'
 import { fileRestriction, judgePath } from './paths.ts'
+import { asReadOnly } from './read-only.ts'
 import { findRule } from './rules.ts'
 import { type ShellPart, shellParts } from './shell-parts.ts'
 import { ask, byRules, isRestriction, type Policy, strictest, type Verdict } from './verdict.ts'
@@ -42,8 +42,8 @@ function restrictionsOn(policy: Policy, part: ShellPart): Verdict[] {
   return verdicts.filter((verdict): verdict is Verdict => verdict !== undefined && isRestriction(verdict))
 }
 
-/** Whether a part has leave to run outside the sandbox, under this tool's rules. */
-function leaveFor(policy: Policy, tool: string, part: ShellPart): Verdict {
+/** Whether a part may run outside the sandbox, under this tool's rules. */
+function judgePart(policy: Policy, tool: string, part: ShellPart): Verdict {
   const { redirect, isLiteral, unparsed } = part
   if (unparsed) return { kind: 'ask', reason: UNPARSED, grants: [] }
   if (redirect?.access === 'read' && isLiteral)
@@ -60,33 +60,32 @@ export function restrictionsOnCommand(policy: Policy, command: string, parts = s
   return strictest(parts.flatMap((part) => restrictionsOn(policy, part)))
 }
 
-/** Parts that no rule allows may still run if they only look, in a form that can do nothing else. */
-async function judgeWithLooks(
+/** Parts that no rule allows may still run if they are read-only, in a form that can do nothing else. */
+async function judgeParts(
   policy: Policy,
   tool: string,
   command: string,
   parts: ShellPart[],
-): Promise<{ verdict: Verdict; onlyLooks: boolean }> {
-  const isReadOnly = policy.mode === 'read-only'
+): Promise<{ verdict: Verdict; isReadOnly: boolean }> {
   const verdicts: Verdict[] = []
-  let [rewritten, copied, onlyLooks, isConfined] = ['', 0, true, false]
+  let [rewritten, copied, isReadOnly, isConfined] = ['', 0, true, false]
   for (const part of parts) {
     const feedsInput = part.redirect?.access === 'read' && part.isLiteral
-    const leave = isReadOnly && !feedsInput ? ask('') : leaveFor(policy, tool, part)
-    const safe = leave.kind === 'ask' && part.plain && (await safeLook(policy, part))
+    const verdict = policy.mode === 'read-only' && !feedsInput ? ask('') : judgePart(policy, tool, part)
+    const safe = verdict.kind === 'ask' && part.plain && (await asReadOnly(policy, part))
     if (safe && part.plain) {
       rewritten += command.slice(copied, part.plain.start) + safe.text
       isConfined ||= safe.isConfined
       copied = part.plain.end
     } else {
-      verdicts.push(leave)
-      onlyLooks &&= feedsInput
+      verdicts.push(verdict)
+      isReadOnly &&= feedsInput
     }
   }
   const verdict = strictest(verdicts)
-  if (verdict.kind !== 'allow' || copied === 0) return { verdict, onlyLooks }
-  const leash = { kind: 'look', command: rewritten + command.slice(copied), onlyLooks, isConfined } as const
-  return { verdict: { kind: 'allow', leash }, onlyLooks }
+  if (verdict.kind !== 'allow' || copied === 0) return { verdict, isReadOnly }
+  const execution = { kind: 'rewritten', command: rewritten + command.slice(copied), isReadOnly, isConfined } as const
+  return { verdict: { kind: 'allow', execution }, isReadOnly }
 }
 
 /** @param unconfined the model asks to run it outside any sandbox */
@@ -96,22 +95,22 @@ async function judgeCommand(policy: Policy, command: string, unconfined = false)
   const onLeaving = unconfined ? parts.flatMap((part) => byCommandRules(policy, 'unconfined', part) ?? []) : []
   const restriction = strictest([restrictionsOnCommand(policy, command, parts), ...onLeaving])
   if (restriction.kind === 'deny' || mode === 'auto') return restriction
-  if (mode === 'sandbox' && !unconfined) return { ...restriction, leash: { kind: 'sandbox' } }
+  if (mode === 'sandbox' && !unconfined) return { ...restriction, execution: { kind: 'sandbox' } }
   if (mode === 'read-only') {
     if (!unconfined && (await policy.canConfineReadOnly()))
-      return { ...restriction, leash: { kind: 'sandbox', onlyLooks: true } }
+      return { ...restriction, execution: { kind: 'sandbox', isReadOnly: true } }
     return unconfined || restriction.kind === 'ask'
       ? ask('')
-      : (await judgeWithLooks(policy, 'bash', command, parts)).verdict
+      : (await judgeParts(policy, 'bash', command, parts)).verdict
   }
   // A `bash:` rule never opens the sandbox, since the model may have rewritten what `npm test` runs.
   const tool = mode === 'sandbox' ? 'unconfined' : 'bash'
   if (restriction.kind === 'allow') {
-    const { verdict, onlyLooks } = await judgeWithLooks(policy, tool, command, parts)
-    // Whoever asks to run nothing but looks unconfined wants them as they were written.
-    if (!(unconfined && onlyLooks)) return verdict
+    const { verdict, isReadOnly } = await judgeParts(policy, tool, command, parts)
+    // Whoever asks to run nothing but read-only commands unconfined wants them as they were written.
+    if (!(unconfined && isReadOnly)) return verdict
   }
-  return strictest([restriction, ...parts.map((part) => leaveFor(policy, tool, part))])
+  return strictest([restriction, ...parts.map((part) => judgePart(policy, tool, part))])
 }
 
 /** @param folder where it is to run, if not in the working directory */
@@ -126,12 +125,12 @@ export async function judgeCommandIn(
   if (!cwd || cwd === realPath(project.cwd)) return judgeCommand(policy, command, unconfined)
   const stray = strayFromWorktree(policy, cwd)
   if (stray) return stray
-  // What makes a look safe was worked out for the working directory's repository, and this may be another.
+  // What makes a read-only command safe was worked out for the working directory's repository, and this may be another.
   const there = { ...policy, project: { ...project, cwd }, defaultRules: { ...defaultRules, allow: [] } }
   const judged = await judgeCommand(there, command, unconfined)
   if (judged.kind === 'deny') return judged
   const restriction = fileRestriction(policy, cwd)
-  const verdict = restriction && isRestriction(restriction) ? { ...restriction, leash: judged.leash } : judged
+  const verdict = restriction && isRestriction(restriction) ? { ...restriction, execution: judged.execution } : judged
   if (verdict.kind === 'deny' || isInside(project.root, cwd)) return verdict
-  return { kind: 'ask', reason: `${cwd} is outside the checkout`, grants: [], leash: verdict.leash }
+  return { kind: 'ask', reason: `${cwd} is outside the checkout`, grants: [], execution: verdict.execution }
 }

@@ -1,8 +1,8 @@
 // Turns a call's effects, the mode and the rules into allow, ask or deny.
 
+import type { Effects } from '../core/effects.ts'
 import type { Args } from '../core/types.ts'
 import { writeTarget } from '../system/files.ts'
-import type { Effects } from './effects.ts'
 import { judgeHost } from './hosts.ts'
 import { fileRestriction, judgePath } from './paths.ts'
 import { isProtected } from './protected-paths.ts'
@@ -39,13 +39,13 @@ function judgeByName(policy: Policy, { name, args, effects: { undeclared } }: Ca
 }
 
 function judgePaths(policy: Policy, name: string, { reads = [], writes = [] }: Effects): Verdict[] {
-  // Leave to write a file covers reading it, unless a rule restricts that.
+  // Permission to write a file covers reading it, unless a rule restricts that.
   const judgeRead = (path: string): Verdict =>
     writes.includes(path) ? (fileRestriction(policy, path) ?? ALLOW) : judgePath(policy, 'read', path, name)
   return [...writes.map((path) => judgePath(policy, 'write', path, name)), ...reads.map(judgeRead)]
 }
 
-/** A tool that takes a built-in one's name is the user's own and needs no leave, but that name's rules still hold. */
+/** A tool that takes a built-in one's name is the user's own and needs no approval, but that name's rules still hold. */
 async function inheritedRestrictions(policy: Policy, { name, effects: { replaces } }: Call): Promise<Verdict[]> {
   if (!replaces) return []
   const { command } = replaces
@@ -68,7 +68,7 @@ async function judgeEffects(policy: Policy, call: Call): Promise<Verdict> {
   const declared = [...judgePaths(policy, call.name, call.effects), ...(await judgeHosts(policy, call))]
   if (declared.length > 0 && !undeclared) return strictest(declared)
   const byName = judgeByName(policy, call)
-  // Leave by name would cover every path and host, so it is not offered along with one of them.
+  // A grant by name would cover every path and host, so it is not offered along with one of them.
   const narrowed = byName.kind === 'ask' && declared.length > 0 ? { ...byName, grants: [] } : byName
   return strictest([...declared, narrowed, ...(await inheritedRestrictions(policy, call))])
 }
@@ -78,16 +78,16 @@ export const mayWrite = ({ effects: { writes, command, undeclared }, readOnly }:
   !readOnly && (writes ?? command ?? undeclared) !== undefined
 
 /** What does run where there is no sandbox, as the default rules have it. */
-function looksOf({ defaultRules }: Policy): string {
-  const looks = defaultRules.allow.filter((rule) => rule.startsWith('bash:'))
-  const names = new Set(looks.map((rule) => rule.slice('bash:'.length).replace(/ [*-].*/, '')))
+function listReadOnlyCommands({ defaultRules }: Policy): string {
+  const rules = defaultRules.allow.filter((rule) => rule.startsWith('bash:'))
+  const names = new Set(rules.map((rule) => rule.slice('bash:'.length).replace(/ [*-].*/, '')))
   return `With no sandbox, only these commands run, with plain arguments that stay in the checkout and no cwd: ${[...names].join(', ')}. ${USE_TOOLS}`
 }
 
 /** For a call that could change something. Only a command that is kept from doing so may run. */
 async function judgeReadOnly(policy: Policy, call: Call): Promise<Verdict> {
   const { command, unconfined } = call.effects
-  const why = policy.mode === 'read-only' ? READ_ONLY.reason : 'this sub-agent may only look'
+  const why = policy.mode === 'read-only' ? READ_ONLY.reason : 'this sub-agent is read-only'
   const refusal = (more?: string): Verdict => ({ kind: 'deny', reason: more ? `${why}. ${more}` : why })
   if (command === undefined) return refusal()
   const leak = await (await import('./denied-in-git.ts')).whyGitMayTell(policy)
@@ -95,9 +95,9 @@ async function judgeReadOnly(policy: Policy, call: Call): Promise<Verdict> {
   if (unconfined) return refusal('No command runs unconfined')
   const verdict = await judgeEffects({ ...policy, mode: 'read-only' }, call)
   if (verdict.kind === 'deny') return verdict
-  const { leash } = verdict
-  if (leash?.kind === 'sandbox') return policy.mode === 'auto' ? { kind: 'allow', leash } : verdict
-  return verdict.kind === 'allow' && leash ? verdict : refusal(looksOf(policy))
+  const { execution } = verdict
+  if (execution?.kind === 'sandbox') return policy.mode === 'auto' ? { kind: 'allow', execution } : verdict
+  return verdict.kind === 'allow' && execution ? verdict : refusal(listReadOnlyCommands(policy))
 }
 
 async function judgeInMode(policy: Policy, call: Call): Promise<Verdict> {
@@ -118,5 +118,5 @@ export async function judge(policy: Policy, call: Call): Promise<Verdict> {
   if (verdict.kind === 'deny' || !call.mustAsk) return verdict
   const reason = [call.mustAsk, verdict.kind === 'ask' && verdict.reason].filter(Boolean).join('; ')
   // No rule would keep the handler from asking again, so none is offered.
-  return { kind: 'ask', reason, grants: [], isFirm: true, leash: verdict.leash }
+  return { kind: 'ask', reason, grants: [], isFirm: true, execution: verdict.execution }
 }

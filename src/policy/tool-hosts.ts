@@ -9,7 +9,7 @@ export function judgeToolHost(policy: Policy, tool: string, name: string, addres
   const target = address ?? name
   const grant = `${tool}:${target}`
   const texts = [name, target].flatMap((each) => [each, withoutPort(each)])
-  // What is barred to commands is barred to tools. Leave for commands is not leave for them.
+  // What is barred to commands is barred to tools. What is granted to commands is not granted to them.
   const barred = byRules({ ...policy, granted: [] }, { tools: ['network'], texts }, name, grant)
   if (barred?.kind === 'deny') return barred
   const ruled = byRules(policy, { tools: [tool], texts }, target, grant)

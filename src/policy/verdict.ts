@@ -20,24 +20,24 @@ export interface Policy {
   isPointedTo(path: string): boolean
   /** Whether this real path is in the sandbox's private /tmp. */
   isScratch(path: string): boolean
-  /** Shell words that run a program confined to looking, and able to read `files` too. Undefined with no sandbox. */
-  confineLook(program: string, files: string[]): Promise<string | undefined>
+  /** Shell words that run a program that can only read the checkout and `files`. Undefined with no sandbox. */
+  readOnlyWrapper(program: string, files: string[]): Promise<string | undefined>
   /** Whether there is a sandbox that can keep any command from changing the checkout. */
   canConfineReadOnly(): Promise<boolean>
 }
 
 /** How a command has to run. */
-export type Leash =
-  /** With `onlyLooks`, the checkout is read-only too, and there is no network. */
-  | { kind: 'sandbox'; onlyLooks?: boolean }
-  /** With its parts that only look made safe. `onlyLooks` if that is all of them. */
-  | { kind: 'look'; command: string; onlyLooks: boolean; isConfined: boolean }
+export type Execution =
+  /** With `isReadOnly`, the checkout is read-only too, and there is no network. */
+  | { kind: 'sandbox'; isReadOnly?: boolean }
+  /** With its read-only parts made safe. `isReadOnly` if that is all of them. */
+  | { kind: 'rewritten'; command: string; isReadOnly: boolean; isConfined: boolean }
 
 export type Verdict =
-  | { kind: 'allow'; leash?: Leash }
+  | { kind: 'allow'; execution?: Execution }
   | { kind: 'deny'; reason: string }
   /** `grants` are the rules that would allow it from now on. One that `isFirm` is asked in `auto` mode too. */
-  | { kind: 'ask'; reason?: string; grants: string[]; isByRule?: boolean; isFirm?: boolean; leash?: Leash }
+  | { kind: 'ask'; reason?: string; grants: string[]; isByRule?: boolean; isFirm?: boolean; execution?: Execution }
 
 export const ALLOW: Verdict = { kind: 'allow' }
 

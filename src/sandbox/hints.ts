@@ -110,7 +110,7 @@ export function explainRefusal(given: Evidence, ok: boolean): string | undefined
 export const mayBeRefusal = (output: string): boolean =>
   [MISSING, DENIED, UNWRITABLE, REFUSED, UNROUTED, UNAUTHORIZED, UNSIGNED].some((sign) => sign.test(output))
 
-export const explainLook = (output: string, ok: boolean): string | undefined =>
+export const explainReadOnlyCommand = (output: string, ok: boolean): string | undefined =>
   !ok && /read-only|denied|not permitted|cannot fork|could not open/i.test(output)
-    ? `[This ran as a command that only looks, which reads nothing outside the checkout and starts no program. ${HOW_TO_ASK}]`
+    ? `[This ran as a read-only command, which reads nothing outside the checkout and starts no program. ${HOW_TO_ASK}]`
     : undefined

@@ -16,9 +16,9 @@ import { gitFoldersDir } from './git/folder.ts'
 import { PrivateGit, type Witness } from './git/private-git.ts'
 import { explainRefusal } from './hints.ts'
 import { Inspector, type Keeper } from './inspector.ts'
-import { lookWrapper } from './look.ts'
 import { bind } from './mounts.ts'
 import { type PortKeeper, Ports } from './ports.ts'
+import { readOnlyWrapper } from './read-only-wrapper.ts'
 import { Scratch } from './scratch.ts'
 import { devicePaths } from './system-folders.ts'
 import type { Terms } from './terms.ts'
@@ -115,7 +115,7 @@ export class Sandbox {
     return newest ? this.review(newest) : []
   }
 
-  /** Takes the protected paths as they are now, after a call that had leave to change them. */
+  /** Takes the protected paths as they are now, after a call that was allowed to change them. */
   accept(): void {
     if (this.view && this.running.size > 0) this.inspector.accept(this.view.confiner)
   }
@@ -167,14 +167,14 @@ export class Sandbox {
     return this.proof
   }
 
-  /** Shell words that run one program confined to looking. Undefined where the sandbox fails its proof. */
-  async confineLook(terms: Terms, program: string, files: string[]): Promise<string | undefined> {
+  /** Shell words that run one program that can only read the checkout. Undefined where the sandbox fails its proof. */
+  async readOnlyWrapper(terms: Terms, program: string, files: string[]): Promise<string | undefined> {
     const wasRunning = this.latest !== undefined
     if (!(await this.works(terms))) return undefined
-    // No runner is needed for a look, so one that was started only for the proof is ended again.
+    // No runner is needed for it, so one that was started only for the proof is ended again.
     if (!wasRunning) await this.exclusive(() => this.endIdle(true))
     const { checkout, scratch } = this
-    return lookWrapper({ checkout, scratch, hidden: this.planFor(terms).plan.confinement.hidden, program, files })
+    return readOnlyWrapper({ checkout, scratch, hidden: this.planFor(terms).plan.confinement.hidden, program, files })
   }
 
   async end(): Promise<void> {

@@ -1,6 +1,6 @@
 import { Agent } from '../agent/agent.ts'
 import { runTurn } from '../agent/loop.ts'
-import { fireForMain, Halted, type Meter, type Turn } from '../agent/turn.ts'
+import { type Budget, fireForMain, Halted, type Turn } from '../agent/turn.ts'
 import type { LiveConfig } from '../config/live-config.ts'
 import { BadReply, messageOf, whyStopped } from '../core/errors.ts'
 import type { Args, Scope, UserMessage } from '../core/types.ts'
@@ -11,6 +11,7 @@ import type { LanguageServers } from '../lsp/servers.ts'
 import type { Quota } from '../models/limits.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import type { McpServers } from '../tools/mcp/servers.ts'
+import type { OpenTurns } from './turn-stats.ts'
 import type { Workspace } from './workspace.ts'
 
 interface Needs {
@@ -24,7 +25,8 @@ interface Needs {
   lsp: LanguageServers
   /** A scope that the latest Stop has not spent. */
   freshScope(): Scope
-  meter(scope: Scope): Meter
+  caps?: Budget
+  openTurns: OpenTurns
   onChange(): void
   requireSandbox(): Promise<void>
 }
@@ -98,8 +100,9 @@ export class Agents {
       settings,
       context,
       systemPrompt: context.systemPrompt,
-      supervisor: goals.supervisor(),
-      meter: this.needs.meter(scope),
+      goal: goals.forTurn(),
+      caps: this.needs.caps,
+      stats: this.needs.openTurns.statsFor(scope),
       keys: new Map(),
       onOutput: (text) => events.emit({ type: 'progress', text: text.trim() }),
     }
@@ -121,7 +124,7 @@ export class Agents {
         .catch((error) => (error instanceof Halted ? undefined : Promise.reject(error)))
       turn.signal.throwIfAborted()
       if (schema && !final) throw new BadReply('schema', 'The goal ended the turn before a reply fitted the schema.')
-      if (schema) turn.meter.noteOutput(final?.output)
+      if (schema) this.needs.openTurns.noteOutput(final?.output)
       reply = final?.reply ?? ''
     } catch (error) {
       const isStopped = turn.signal.aborted

@@ -28,8 +28,8 @@ import { shadowedPrompts } from './mcp/offered.ts'
 import { inspectAfterCrash, requireSandbox, startSandboxEarly } from './sandbox-check.ts'
 import { announceUpdate, infoOf, summaryOf } from './status.ts'
 import { statusChanges } from './status-changes.ts'
-import { Tallies } from './tally.ts'
 import { Tasks, windDown } from './tasks.ts'
+import { OpenTurns } from './turn-stats.ts'
 import { Workspace } from './workspace.ts'
 
 /** The one object that every front end drives: send it input, and draw its events. It only puts the parts together. */
@@ -115,12 +115,13 @@ export class Session implements Services {
     this.workspace = workspace
     this.goals = goals
     this.logs = new Logs({ frontEnd, events, questions, workspace, aliases: () => config.settings.aliases })
-    const tallies = new Tallies(() => this.log)
+    const openTurns = new OpenTurns(() => this.log)
     this.agents = new Agents({
       ...{ cwd, events, questions, config, workspace, goals, mcp, onChange },
       lsp: this.lsp,
       freshScope: () => this.queue.scope,
-      meter: (scope) => options.caps?.over(tallies.meter(scope)) ?? tallies.meter(scope),
+      caps: options.caps,
+      openTurns,
       requireSandbox: () => requireSandbox(this),
     })
     this.queue = new Queue(
@@ -133,7 +134,7 @@ export class Session implements Services {
         settle: () => this.settle(),
       },
       events,
-      tallies,
+      openTurns,
       frontEnd.screen !== undefined,
     )
     events.subscribe(({ type }) => void ((type === 'turn.start' || type.startsWith('question')) && onChange()))

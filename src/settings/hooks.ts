@@ -1,6 +1,6 @@
 // The events that a config can handle, and how the host fires them.
 
-import type { Args, Message, Notice, Scope, Summary, ToolOutput } from '../core/types.ts'
+import type { Args, Message, Reminder, Scope, Summary, ToolOutput } from '../core/types.ts'
 import type { NamedCallback } from './callback.ts'
 
 /** What each event gives its handlers, and which fields they may return. */
@@ -46,5 +46,5 @@ export interface Hooks {
   afterCall?(call: HookedCall, output: ToolOutput, scope: Scope): Promise<ToolOutput>
   /** The variables that imported hooks have set so far. */
   exported?: NodeJS.ProcessEnv
-  afterCompaction?(scope: Scope): Promise<Notice[]>
+  afterCompaction?(scope: Scope): Promise<Reminder[]>
 }

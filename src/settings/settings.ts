@@ -1,3 +1,4 @@
+import type { Effects } from '../core/effects.ts'
 import type { Args, Lines, Mode, Summary, ToolOutput } from '../core/types.ts'
 import type { Callback, NamedCallback } from './callback.ts'
 import type { CompletionItem } from './editor.ts'
@@ -115,15 +116,8 @@ export interface ToolSpec {
   parameters: Args
 }
 
-/** What a Lua tool says that a call would do. */
-export interface Touches {
-  read?: string[]
-  write?: string[]
-  hosts?: string[]
-}
-
 export interface LuaTool extends ToolSpec {
-  touches?: Callback<Args, Touches>
+  effects?: Callback<Args, Effects>
   offered_with?: string
   sub_agents?: boolean
   read_only: boolean

@@ -1,5 +1,5 @@
 import { estimateMessages, totalTokens } from '../core/messages.ts'
-import type { Message, Notice } from '../core/types.ts'
+import type { Message, Reminder } from '../core/types.ts'
 import type { Entry, Prefix } from './records.ts'
 
 /** The entries from the last `turn` on. */
@@ -9,7 +9,7 @@ export function lastTurnOf(entries: readonly Entry[]): Entry[] {
 }
 
 /** The history once its older messages have given way to a summary. */
-export function compacted(history: readonly Message[], text: string, kept: number, notices?: Notice[]): Message[] {
+export function compacted(history: readonly Message[], text: string, kept: number, notices?: Reminder[]): Message[] {
   const summary: Message = { role: 'user', origin: 'host', text, ...(notices && { notices }) }
   return [summary, ...history.slice(Math.max(0, history.length - kept))]
 }

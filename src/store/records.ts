@@ -1,6 +1,6 @@
 // The session log's format. docs/session-format.md describes it.
 
-import type { Args, Goal, Image, LoggedEvent, Message, Notice, SeenFile, Usage } from '../core/types.ts'
+import type { Args, Goal, Image, LoggedEvent, Message, Reminder, SeenFile, Usage } from '../core/types.ts'
 import type { Identity, Project, Whereabouts } from '../project/identity.ts'
 import type { Moves } from '../sandbox/git/moves.ts'
 import type { Options } from '../settings/settings.ts'
@@ -155,7 +155,7 @@ export type EntryBody =
   | ({ type: 'seen' } & SeenFile)
   | Watch
   | Changes
-  | { type: 'compaction'; text: string; kept: number; notices?: Notice[] }
+  | { type: 'compaction'; text: string; kept: number; notices?: Reminder[] }
   | { type: 'spawn'; child: string; name?: string; task?: string; call?: string }
   | { type: 'event'; event: LoggedEvent }
 

@@ -1,8 +1,8 @@
+import type { Effects } from '../core/effects.ts'
 import { plainDetails } from '../core/messages.ts'
 import type { Args, CallDetails, Scope, ToolCall, ToolOutput } from '../core/types.ts'
-import type { Effects } from '../policy/effects.ts'
 import type { Callback } from '../settings/callback.ts'
-import type { ToolSpec, Touches } from '../settings/settings.ts'
+import type { ToolSpec } from '../settings/settings.ts'
 import { asNamedOnDisk } from '../system/files.ts'
 import { resolvePath } from '../system/paths.ts'
 import type { Jobs } from './jobs.ts'
@@ -47,7 +47,7 @@ export interface Tool extends ToolSpec, Repairable {
   maxChars?: number
   effects(args: Args, cwd: string): Effects
   /** What its Lua says that the call would do, on top of `effects`. */
-  touches?: Callback<Args, Touches>
+  luaEffects?: Callback<Args, Effects>
   /** How a call is shown. The arguments may not have passed the schema. */
   describe?(args: Args, cwd: string): CallDetails
   /** The diff that the call would make. Throws what the call would. */

@@ -11,7 +11,7 @@ import { MAX_WHOLE_FILE_BYTES } from '../../tools/seen.ts'
 import type { Tool, ToolContext } from '../../tools/tool.ts'
 import type { Turn } from '../turn.ts'
 import { watchDiagnostics } from './diagnostics.ts'
-import { type Admitted, admitCall, scratchPathOf } from './tool-call.ts'
+import { type PreparedCall, prepareCall, scratchPathOf } from './tool-call.ts'
 
 interface Change {
   name: 'edit' | 'write'
@@ -51,12 +51,12 @@ async function changesFor(turn: Turn, file: FilePatch): Promise<Change[]> {
 }
 
 /** Nothing is applied until every change is allowed and fits its file. */
-async function admitAll(
+async function prepareAll(
   turn: Turn,
   patch: string,
   tools: readonly Tool[],
   context: ToolContext,
-): Promise<Map<string, Admitted>> {
+): Promise<Map<string, PreparedCall>> {
   const files = parsePatch(patch)
   // To delete a file and add it again is to replace it.
   const isReplaced = ({ kind, path }: FilePatch, index: number): boolean =>
@@ -69,19 +69,19 @@ async function admitAll(
   const folders = new Set(targets.flatMap((path) => directoriesDown('/', dirname(path))))
   const clash = changes.find((_, index) => folders.has(targets[index] ?? ''))
   if (clash) throw new Error(`${clash.args.path} is both a file and a folder in the patch.`)
-  const admitted = new Map<string, Admitted>()
+  const prepared = new Map<string, PreparedCall>()
   for (const { name, args, problem } of changes) {
     try {
       const options = { tools, seenDigest: context.seenDigest, onOutput: context.onOutput, isFromPatch: true }
-      const call = await admitCall(turn, { id: turn.call ?? '', name, args }, options)
+      const call = await prepareCall(turn, { id: turn.call ?? '', name, args }, options)
       if (problem) throw new Error(problem)
       await call.preview()
-      admitted.set(args.path, call)
+      prepared.set(args.path, call)
     } catch (error) {
       throw new Error(`${args.path}: ${messageOf(error)}`)
     }
   }
-  return admitted
+  return prepared
 }
 
 /** @param tools those that the agent has, with `edit` among them */
@@ -91,25 +91,25 @@ export async function applyPatch(
   tools: readonly Tool[],
   context: ToolContext,
 ): Promise<ToolOutput> {
-  const admitted = await admitAll(turn, patch, tools, context).catch((error) => {
+  const prepared = await prepareAll(turn, patch, tools, context).catch((error) => {
     throw new Error(`Nothing was changed. ${messageOf(error)}`)
   })
   const [texts, diffs]: [string[], string[]] = [[], []]
   // Between the changes of one patch, the code need not make sense.
   const diagnose = await watchDiagnostics(
     turn,
-    [...admitted.values()].flatMap(({ writes }) => writes),
+    [...prepared.values()].flatMap(({ writes }) => writes),
   )
   let is_error = false
-  for (const [path, call] of admitted) {
+  for (const [path, call] of prepared) {
     if (is_error) {
       texts.push(`${path} was not changed.`)
       continue
     }
-    const { message, seen } = await call.run(texts.length === admitted.size - 1 ? diagnose : async () => '')
+    const { message, seen } = await call.run(texts.length === prepared.size - 1 ? diagnose : async () => '')
     if (seen) turn.agent.record({ type: 'seen', ...seen })
     texts.push(message.text)
-    if (message.diff) diffs.push(admitted.size > 1 ? `@@ ${path} @@\n${message.diff}` : message.diff)
+    if (message.diff) diffs.push(prepared.size > 1 ? `@@ ${path} @@\n${message.diff}` : message.diff)
     is_error = message.is_error
   }
   return { text: texts.join('\n'), diff: diffs.join('\n') || undefined, is_error }

@@ -4,7 +4,7 @@ import { oneLine, shellQuoted } from '../../core/text.ts'
 import type { Question, ToolCall } from '../../core/types.ts'
 import { type Call, isPlainQuestion, judge } from '../../policy/policy.ts'
 import { hidingRules } from '../../policy/rules.ts'
-import type { Leash, Policy, Verdict } from '../../policy/verdict.ts'
+import type { Execution, Policy, Verdict } from '../../policy/verdict.ts'
 import { homeOf } from '../../project/checkout.ts'
 import { approvalKey } from '../../project/identity.ts'
 import { findConfiner } from '../../sandbox/availability.ts'
@@ -16,7 +16,7 @@ import { sessionRules, updatePorts } from './session-rules.ts'
 
 type Asking = Extract<Verdict, { kind: 'ask' }>
 
-export interface Request extends ToolCall, Call {
+export interface ProposedCall extends ToolCall, Call {
   /** Rules that hold for this call alone. */
   granted?: string[]
   /** How to put it to the user, if not in the usual words. */
@@ -42,10 +42,10 @@ export function policyFor({ agent, settings, context }: Turn, alsoGranted: strin
     pluginDirs: pluginDirs(settings),
     isPointedTo: (path) => isPointedTo(context, path) || isInside(realPath(keptOutputDir(agent.host.log.id)), path),
     isScratch: (path) => agent.sandbox?.holds(path) ?? false,
-    async confineLook(program, files) {
+    async readOnlyWrapper(program, files) {
       if (process.platform !== 'linux' || 'problem' in findConfiner(project.root)) return undefined
       const { sandboxOf, termsOf } = await import('./sandbox.ts')
-      return sandboxOf(agent, project).confineLook(termsOf(agent, settings, context), program, files)
+      return sandboxOf(agent, project).readOnlyWrapper(termsOf(agent, settings, context), program, files)
     },
     async canConfineReadOnly() {
       // On macOS the sandbox is used only once the user has chosen it.
@@ -73,7 +73,7 @@ async function warnOfHistory({ agent, settings }: Turn, policy: Policy): Promise
 const luaString = (text: string): string => (/['\\\n]/.test(text) ? JSON.stringify(text) : `'${text}'`)
 
 function describeCall(
-  { name, args, details, effects }: Request,
+  { name, args, details, effects }: ProposedCall,
   { mode, project }: Policy,
 ): Pick<Question, 'title' | 'detail'> {
   const { command, cwd, unconfined, reads, writes, hosts, undeclared } = effects
@@ -107,11 +107,11 @@ function withNobodyToAsk({ grants, reason, isByRule, isFirm }: Asking, { mode }:
 }
 
 /** Throws unless the user agrees. Gives whether they granted other rules than those on offer. */
-async function askUser(turn: Turn, policy: Policy, request: Request, { grants, reason }: Asking): Promise<boolean> {
+async function askUser(turn: Turn, policy: Policy, call: ProposedCall, { grants, reason }: Asking): Promise<boolean> {
   const { agent, asker = agent.name } = turn
   const { host } = agent
-  const { id, name, args, details } = request
-  const { title, detail } = request.question ?? describeCall(request, policy)
+  const { id, name, args, details } = call
+  const { title, detail } = call.question ?? describeCall(call, policy)
   const hint = oneLine(grants.join(', '), 200)
   const lasting = [
     { value: 'session', label: 'Yes, for this session', hint },
@@ -122,7 +122,7 @@ async function askUser(turn: Turn, policy: Policy, request: Request, { grants, r
     title: `${asker ? `${asker} asks: ` : ''}${title}${reason ? ` (${reason})` : ''}`,
     agent: agent.isMain ? undefined : agent.id,
     detail,
-    diff: await request.preview?.(),
+    diff: await call.preview?.(),
     options: [
       { value: 'once', label: 'Yes, once' },
       ...(grants.length > 0 ? lasting : []),
@@ -133,8 +133,7 @@ async function askUser(turn: Turn, policy: Policy, request: Request, { grants, r
     tool_call: { id, name, args, details },
   }
   const { value, reason: why, rules = grants } = await host.ask(question, turn.signal)
-  if (value === null || value === 'no')
-    throw denial(turn, request, `The user refused this call${why ? `: ${why}` : '.'}`)
+  if (value === null || value === 'no') throw denial(turn, call, `The user refused this call${why ? `: ${why}` : '.'}`)
   // A bare run does not read what is remembered.
   if (value === 'session' || (value === 'always' && turn.settings.bare)) host.granted.push(...rules)
   const key = approvalKey(policy.project)
@@ -146,28 +145,28 @@ async function askUser(turn: Turn, policy: Policy, request: Request, { grants, r
 }
 
 /** Resolves if the call may run, asking Lua and then the user where the policy says to. Otherwise throws what to tell the model. */
-export async function authorize(turn: Turn, request: Request): Promise<Leash | undefined> {
+export async function authorize(turn: Turn, call: ProposedCall): Promise<Execution | undefined> {
   const { agent, settings } = turn
-  if (request.effects.hosts && request.effects.undeclared) await updatePorts(agent)
-  const policy = policyFor(turn, request.granted)
-  if (request.effects.command !== undefined) await warnOfHistory(turn, policy)
-  const verdict = await judge(policy, request)
-  if (verdict.kind === 'deny') throw denial(turn, request, `Not allowed: ${verdict.reason}.`)
-  if (verdict.kind === 'allow') return verdict.leash
+  if (call.effects.hosts && call.effects.undeclared) await updatePorts(agent)
+  const policy = policyFor(turn, call.granted)
+  if (call.effects.command !== undefined) await warnOfHistory(turn, policy)
+  const verdict = await judge(policy, call)
+  if (verdict.kind === 'deny') throw denial(turn, call, `Not allowed: ${verdict.reason}.`)
+  if (verdict.kind === 'allow') return verdict.execution
 
-  const { id, name, args } = request
+  const { id, name, args } = call
   const report = (text: string): void => agent.main.notify('error', text)
   const { allow, block } = await fireAndReport(settings.hooks, 'approval', { id, name, args }, turn, report)
-  if (block) throw denial(turn, request, `Blocked: ${block}`)
-  if (allow) return verdict.leash
-  if (name !== 'network' && (await settings.hooks.approves?.(request, isPlainQuestion(policy, request, verdict), turn)))
-    return verdict.leash
-  if (!agent.host.attended) throw denial(turn, request, withNobodyToAsk(verdict, policy))
-  const wasEdited = await askUser(turn, policy, request, verdict)
-  if (wasEdited && (await judge(policyFor(turn), request)).kind === 'ask')
+  if (block) throw denial(turn, call, `Blocked: ${block}`)
+  if (allow) return verdict.execution
+  if (name !== 'network' && (await settings.hooks.approves?.(call, isPlainQuestion(policy, call, verdict), turn)))
+    return verdict.execution
+  if (!agent.host.attended) throw denial(turn, call, withNobodyToAsk(verdict, policy))
+  const wasEdited = await askUser(turn, policy, call, verdict)
+  if (wasEdited && (await judge(policyFor(turn), call)).kind === 'ask')
     agent.main.notify(
       'warning',
       'The rule as you edited it does not cover this call, so the next one will ask again. See /permissions.',
     )
-  return verdict.leash
+  return verdict.execution
 }

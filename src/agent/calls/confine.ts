@@ -9,17 +9,17 @@ import { commandEnv } from '../../settings/settings.ts'
 import { shortPath } from '../../system/paths.ts'
 import type { Shell } from '../../tools/tool.ts'
 import type { Turn } from '../turn.ts'
-import { authorize, type Request } from './approval.ts'
+import { authorize, type ProposedCall } from './approval.ts'
 import { sandboxOf, sandboxWith, termsOf } from './sandbox.ts'
 
 /** What a command wants on its way is judged as a call of its own. */
 function wardenFor(turn: Turn, command: string): Warden {
   const { agent, call: id = 'sandbox' } = turn
-  const judged = (signal: AbortSignal, request: Omit<Request, 'id' | 'readOnly'>): Promise<void> =>
+  const judged = (signal: AbortSignal, call: Omit<ProposedCall, 'id' | 'readOnly'>): Promise<void> =>
     eitherSignal(
       signal,
       agent.signal,
-      async (either) => void (await authorize({ ...turn, signal: either }, { ...request, id, readOnly: false })),
+      async (either) => void (await authorize({ ...turn, signal: either }, { ...call, id, readOnly: false })),
     )
   return {
     mayReach: (host, signal) =>

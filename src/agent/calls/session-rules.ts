@@ -1,4 +1,4 @@
-// The leave that follows from the state of a session: its added folders, and the ports that its jobs have published.
+// The rules that follow from the state of a session: its added folders, and the ports that its jobs have published.
 
 import { escapeGlob } from '../../policy/rules.ts'
 import type { Rules, Settings } from '../../settings/settings.ts'

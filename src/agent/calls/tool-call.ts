@@ -1,26 +1,26 @@
 import { instructionsUnder } from '../../context/discover.ts'
 import { instructionBlocks } from '../../context/system-prompt.ts'
 import { lazy, randomId } from '../../core/async.ts'
+import { pathsOf } from '../../core/effects.ts'
 import { describeStop, messageOf } from '../../core/errors.ts'
 import { Masker, masked } from '../../core/masking.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Args, SeenFile, ToolCall, ToolMessage, ToolOutput } from '../../core/types.ts'
-import { pathsOf } from '../../policy/effects.ts'
 import { maySearch } from '../../policy/paths.ts'
 import { type Call, mayWrite } from '../../policy/policy.ts'
-import type { Leash } from '../../policy/verdict.ts'
-import { explainLook } from '../../sandbox/hints.ts'
+import type { Execution } from '../../policy/verdict.ts'
+import { explainReadOnlyCommand } from '../../sandbox/hints.ts'
 import { commandEnv } from '../../settings/settings.ts'
 import { isInside } from '../../system/paths.ts'
 import { checkArguments } from '../../tools/arguments.ts'
 import { repairArguments } from '../../tools/repair.ts'
 import { MAX_RESULT_CHARS, pathOf, type Shell, type Tool, type ToolContext, withDetails } from '../../tools/tool.ts'
-import { agentName, denial, type Turn } from '../turn.ts'
+import { agentName, checkBudgets, denial, type Turn } from '../turn.ts'
 import { authorize, policyFor } from './approval.ts'
 import { watchDiagnostics } from './diagnostics.ts'
-import { effectsOf, Leave } from './effects.ts'
 import { shortened } from './long-result.ts'
 import { asBashOutput, isReviewed, maskedOutput, reviewOutput, withoutContext } from './result-handlers.ts'
+import { RunningToolCall } from './running-call.ts'
 import { findSecrets, refuseMasks } from './secrets.ts'
 import { availableTools } from './toolbox.ts'
 import { trackChanges } from './tracking.ts'
@@ -36,7 +36,7 @@ interface CallOptions {
 }
 
 /** A call that may run. */
-export interface Admitted {
+export interface PreparedCall {
   /** The diff that it would make. Throws what the call would. */
   preview(): Promise<string | undefined>
   writes: string[]
@@ -89,13 +89,13 @@ export async function scratchPathOf({ agent, settings, context }: Turn, path: st
   return sandboxOf(agent, context.project).locate(path, termsOf(agent, settings, context))
 }
 
-async function shellFor(turn: Turn, leash: Leash | undefined, command = ''): Promise<Shell> {
-  if (leash?.kind === 'sandbox')
-    return (await import('./confine.ts')).confinedShell(turn, command, { isReadOnly: leash.onlyLooks })
+async function shellFor(turn: Turn, execution: Execution | undefined, command = ''): Promise<Shell> {
+  if (execution?.kind === 'sandbox')
+    return (await import('./confine.ts')).confinedShell(turn, command, { isReadOnly: execution.isReadOnly })
   return {
     env: commandEnv(turn.settings),
-    script: leash?.command,
-    explain: leash?.isConfined ? explainLook : undefined,
+    script: execution?.command,
+    explain: execution?.isConfined ? explainReadOnlyCommand : undefined,
   }
 }
 
@@ -123,7 +123,7 @@ async function argumentsFor(turn: Turn, tool: Tool, asked: ToolCall, { isFromPat
 }
 
 /** Handlers, the schema, then permissions. Throws why the call may not run. */
-export async function admitCall(parent: Turn, asked: ToolCall, options: CallOptions): Promise<Admitted> {
+export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOptions): Promise<PreparedCall> {
   findSecrets(parent.settings)
   const { write: onOutput } = new Masker(options.onOutput)
   const turn: Turn = {
@@ -135,7 +135,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
   }
   const checkMayStart = (): void => {
     turn.signal.throwIfAborted()
-    turn.supervisor.admit('call')
+    checkBudgets(turn, 'call')
   }
   checkMayStart()
   if (turn.depth > MAX_DEPTH) throw new Error(`Tool calls are nested more than ${MAX_DEPTH} deep.`)
@@ -145,7 +145,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
   const { reads, writes } = tool.effects(given, cwd)
   const scratchPath = (reads ?? writes) && (await scratchPathOf(turn, pathOf(given, cwd)))
   const args = scratchPath ? { ...given, path: scratchPath } : given
-  const effects = { ...tool.effects(args, cwd), ...(tool.touches && effectsOf(await tool.touches(args, turn), cwd)) }
+  const effects = { ...tool.effects(args, cwd), ...(await tool.luaEffects?.(args, turn)) }
   const call = {
     ...withDetails({ ...asked, args }, [tool], cwd),
     effects,
@@ -153,7 +153,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
     mustAsk,
   }
   refuseMasks(call)
-  const running = new Leave(turn, call)
+  const running = new RunningToolCall(turn, call)
   const scope: Turn = { ...turn, running }
   const policy = lazy(() => policyFor(turn, options.granted))
   const context: ToolContext = {
@@ -172,15 +172,15 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
     const diff = await tool.preview?.(args, context)
     return diff && masked(isReviewed(turn) ? withoutContext(diff) : diff)
   }
-  const leash = tool.unguarded ? undefined : await authorize(turn, { ...call, granted: options.granted, preview })
+  const execution = tool.unguarded ? undefined : await authorize(turn, { ...call, granted: options.granted, preview })
 
-  const run: Admitted['run'] = async (shared) => {
-    context.shell = await shellFor(turn, leash, effects.command)
-    const onlyLooks = leash?.onlyLooks
+  const run: PreparedCall['run'] = async (shared) => {
+    context.shell = await shellFor(turn, execution, effects.command)
+    const isReadOnly = execution?.isReadOnly
     // What a confined job has planted is dealt with first, so that it does not pass for this call's work.
-    const sandbox = mayWrite(call) && leash?.kind !== 'sandbox' && !onlyLooks ? turn.agent.sandbox : undefined
+    const sandbox = mayWrite(call) && execution?.kind !== 'sandbox' && !isReadOnly ? turn.agent.sandbox : undefined
     await sandbox?.inspect()
-    const readOnly = call.readOnly || onlyLooks || Boolean(scratchPath)
+    const readOnly = call.readOnly || isReadOnly || Boolean(scratchPath)
     const diagnose = shared ?? (await watchDiagnostics(turn, effects.writes))
     let recordChanges: (() => Promise<void>) | undefined = await trackChanges(
       turn,
@@ -224,7 +224,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
 
 /** Runs a call if it may. Whatever goes wrong becomes its result. */
 export const executeCall = (turn: Turn, asked: ToolCall, options: CallOptions): Promise<CallResult> =>
-  admitCall(turn, asked, options).then(
+  prepareCall(turn, asked, options).then(
     ({ run }) => run(),
     (error) => resultOf(turn, asked, failure(turn, error)),
   )

@@ -1,9 +1,9 @@
 import type { Context } from '../../context/discover.ts'
 import { catalogEntry } from '../../context/skills.ts'
+import type { Effects } from '../../core/effects.ts'
 import { plainDetails } from '../../core/messages.ts'
 import type { Args } from '../../core/types.ts'
 import { wireApi } from '../../models/cloud/apis.ts'
-import type { Effects } from '../../policy/effects.ts'
 import { findRule, isAmong } from '../../policy/rules.ts'
 import type { LuaTool } from '../../settings/settings.ts'
 import { BUILT_IN_TOOLS } from '../../tools/built-in.ts'
@@ -30,15 +30,15 @@ function builtInEffects(name: string, args: Args, cwd: string): Effects | undefi
   return isLike ? BUILT_IN_TOOLS.find((tool) => tool.name === name)?.effects(args, cwd) : undefined
 }
 
-const fromLua = ({ name, description, parameters, read_only, delegates, sub_agents, touches, run }: LuaTool): Tool => ({
+const fromLua = ({ name, description, parameters, read_only, delegates, sub_agents, effects, run }: LuaTool): Tool => ({
   name,
   description,
   parameters,
   readOnly: read_only,
   delegates,
   isForMainOnly: sub_agents === false,
-  touches,
-  // A sub-agent's own calls are judged, so starting one needs no leave, even in read-only mode.
+  luaEffects: effects,
+  // A sub-agent's own calls are judged, so starting one needs no approval, even in read-only mode.
   effects: delegates
     ? noEffects
     : (args, cwd) => ({ undeclared: 'configured', replaces: builtInEffects(name, args, cwd) }),
@@ -67,7 +67,7 @@ export function availableTools({ agent, settings, context }: Offer): Tool[] {
 export function toolsFor(offer: Offer): Tool[] {
   const { isMain, options } = offer.agent
   const { settings } = offer
-  // A reader keeps the shell for the commands that only look.
+  // A reader keeps the shell for read-only commands.
   const isGiven = ({ name, delegates, readOnly }: Tool): boolean =>
     options.tools?.includes(name) ?? (!delegates && (!options.isReader || readOnly || name === 'bash'))
   const usable = availableTools(offer).filter(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { runningCall } from '../../agent/turn.ts'
+import { cwdOf, runningCall } from '../../agent/turn.ts'
 import { eitherSignal } from '../../core/async.ts'
 import { lazyList } from '../values.ts'
 import { ask } from './ask.ts'
@@ -87,7 +87,7 @@ export const act: Group = {
       waits: true,
       fallible: true,
       async run({ scope }, { touches }) {
-        await runningCall(scope).authorize(touches, scope.signal)
+        await runningCall(scope).authorize(shapes.effectsOf(touches, cwdOf(scope) ?? ''), scope.signal)
         return true
       },
     }),

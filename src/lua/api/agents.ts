@@ -23,7 +23,10 @@ export const agents: Group = {
           prompt: t.optional(t.string, 'Added to its system prompt.'),
           model: t.optional(t.text, "Default: the session's."),
           tools: t.optional(t.list(t.string), 'The only tools that it may use.'),
-          read_only: t.optional(t.boolean, 'It may only look, whatever the mode, so several can run side by side.'),
+          read_only: t.optional(
+            t.boolean,
+            'It can change nothing, whatever the mode, so several can run side by side.',
+          ),
           worktree: t.optional(t.boolean, 'It works in a worktree of its own.'),
         }),
       },

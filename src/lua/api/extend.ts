@@ -1,9 +1,10 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
+import { cwdOf } from '../../agent/turn.ts'
+import type { Effects } from '../../core/effects.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
 import { RULE, withPlainToolName } from '../../policy/rules.ts'
 import type { Callback } from '../../settings/callback.ts'
-import type { Touches } from '../../settings/settings.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import type { Runtime } from '../runtime.ts'
 import type { LuaFunction } from '../values.ts'
@@ -38,12 +39,13 @@ function toolOutput([value, problem]: unknown[]): ToolOutput {
   return { text: typeof value === 'string' ? value : JSON.stringify(t.json.check(value, "the tool's result")) }
 }
 
-const touchesOf =
-  (runtime: Runtime, touches: LuaFunction): Callback<Args, Touches> =>
+const effectsFrom =
+  (runtime: Runtime, touches: LuaFunction): Callback<Args, Effects> =>
   async (args, scope) => {
     const [value, problem] = await runtime.call(touches, [args], scope)
     if (!value && problem !== undefined) throw new Error(String(problem))
-    return runtime.blaming(touches, () => shapes.touches.check(value ?? {}, 'what touches returned'))
+    const said = runtime.blaming(touches, () => shapes.touches.check(value ?? {}, 'what touches returned'))
+    return shapes.effectsOf(said, cwdOf(scope) ?? '')
   }
 
 export const extend: Group = {
@@ -96,7 +98,7 @@ export const extend: Group = {
           parameters: asSchema({ type: 'object', properties: {}, ...parameters }) as Args,
           read_only,
           delegates: delegates ?? draft.tools.get(name)?.delegates ?? false,
-          touches: touches && touchesOf(runtime, touches),
+          effects: touches && effectsFrom(runtime, touches),
           run: async (args, scope) => toolOutput(await runtime.call(run, [args], scope)),
         })
       },

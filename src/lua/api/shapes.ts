@@ -1,6 +1,9 @@
 // Tables that the host hands to Lua, declared for the stubs and for checking those that come back.
+import type { Effects } from '../../core/effects.ts'
 import { GOAL_STATUSES, MODES } from '../../core/enums.ts'
+import { hostNameOf } from '../../policy/hosts.ts'
 import { REBUILD_CAUSES } from '../../store/records.ts'
+import { resolvePath } from '../../system/paths.ts'
 import * as t from './types.ts'
 
 const optionalString = t.optional(t.string)
@@ -94,3 +97,8 @@ export const touches = t.table('Touches', {
   write: t.optional(t.list(t.text)),
   hosts: t.optional(t.list(t.text), 'Each is a host, `host:port` or a URL. Rules name it as `TOOL:host`.'),
 })
+
+export function effectsOf({ read, write, hosts }: ReturnType<typeof touches.check>, cwd: string): Effects {
+  const paths = (given?: string[]) => (given?.length ? given.map((path) => resolvePath(cwd, path)) : undefined)
+  return { reads: paths(read), writes: paths(write), hosts: hosts?.length ? hosts.map(hostNameOf) : undefined }
+}

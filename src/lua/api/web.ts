@@ -61,7 +61,11 @@ export const web = [
     fallible: true,
     run: ({ scope, runtime }, { request }) =>
       eitherSignal(scope.signal, runtime.scope.signal, async (stop) =>
-        exchange(request, stop, request.authorize ? await runningCall(scope).admitUrl(request.url, stop) : undefined),
+        exchange(
+          request,
+          stop,
+          request.authorize ? await runningCall(scope).authorizeUrl(request.url, stop) : undefined,
+        ),
       ),
   }),
   declare({

@@ -39,7 +39,7 @@ export async function goal(invocation: Invocation): Promise<void> {
   goals.start(newGoal(objective, budget, verify))
   await runSteerable(
     invocation,
-    { ...turn, supervisor: goals.supervisor() },
+    { ...turn, goal: goals.forTurn() },
     { role: 'user', text: objective, shown: `/goal ${objective}` },
   )
 }

@@ -139,7 +139,7 @@ export async function continueGoal(needs: Needs, scope: Scope): Promise<void> {
   if (!goal?.beginContinuation()) return
   try {
     const turn = await needs.agents.beginTurn(scope)
-    const notices = [turn.supervisor.notice() ?? []].flat()
+    const notices = [turn.goal.reminder() ?? []].flat()
     await runSteerable(needs, turn, { role: 'user', origin: 'host', text: 'Continue working on the goal.', notices })
   } catch (error) {
     // Whatever failed, the queue must not come straight back to it.

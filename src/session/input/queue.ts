@@ -4,7 +4,7 @@ import type { EventOf, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
 import type { GoalRun } from '../../goals/goal-run.ts'
 import type { Input } from '../../store/records.ts'
-import type { Tallies } from '../tally.ts'
+import type { OpenTurns } from '../turn-stats.ts'
 import { Backlog, type Waiting } from './backlog.ts'
 
 export type Outcome = Pick<EventOf<'turn.end'>, 'status' | 'error' | 'stop_reason'>
@@ -51,11 +51,11 @@ export class Queue {
   constructor(
     private readonly worker: Worker,
     private readonly events: Events,
-    private readonly tallies: Tallies,
+    private readonly openTurns: OpenTurns,
     private readonly isTyped: boolean,
   ) {
     this.backlog = new Backlog(events)
-    events.subscribe((event) => tallies.follow(event))
+    events.subscribe((event) => openTurns.follow(event))
   }
 
   get isBusy(): boolean {
@@ -224,7 +224,7 @@ export class Queue {
   }
 
   private serve({ turn, input }: Waiting, isBeside = false): Promise<Outcome> {
-    this.tallies.begin(turn, isBeside)
+    this.openTurns.begin(turn, isBeside)
     this.events.emit({ type: 'turn.start', turn, text: input.text })
     return this.attempt((scope) => this.worker.serve(input, isBeside ? { ...scope, beside: turn } : scope))
   }
@@ -253,7 +253,7 @@ export class Queue {
   /** @param wasInView false for input that never ran, or ran beside the turn */
   private end(turn: string, outcome: Outcome, wasInView = true): void {
     this.worker.settle()
-    const event = { type: 'turn.end', turn, ...this.tallies.end(turn), ...outcome } as const
+    const event = { type: 'turn.end', turn, ...this.openTurns.end(turn), ...outcome } as const
     if (wasInView && (outcome.status === 'failed' || outcome.status === 'stopped')) this.worker.showEnd(event)
     else this.events.emit(event)
   }

@@ -3,12 +3,12 @@ import { chmodSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { editor } from '../../support/editor.js'
 import { gateway } from '../../support/gateway.js'
-import { testLooks, withTrap } from '../../support/looks.js'
 import { bash } from '../../support/model.js'
+import { testLooks, withTrap } from '../../support/read-only-commands.js'
 import { sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
 
-describe('the commands that only look', () => {
+describe('the read-only commands', () => {
   testLooks()
 
   test('are all that read-only runs, and its refusal names them', async () => {

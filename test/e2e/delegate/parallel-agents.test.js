@@ -104,7 +104,7 @@ describe('a kind', () => {
     await box.ask('go', '--mode', 'auto')
     const { tools, results, system } = box.of('a').at(-1)
     expect(tools).toEqual(expect.not.arrayContaining(['write', 'edit']))
-    expect(results).toEqual([expect.stringContaining('this sub-agent may only look'), expect.stringContaining('seen')])
+    expect(results).toEqual([expect.stringContaining('this sub-agent is read-only'), expect.stringContaining('seen')])
     expect([box.exists('made'), system]).toEqual([false, expect.stringContaining('You only look')])
   })
 

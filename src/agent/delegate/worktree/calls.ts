@@ -13,13 +13,13 @@ import { pathOf, type Tool } from '../../../tools/tool.ts'
 import type { Step } from '../../../worktrees/plan.ts'
 import type { Entry } from '../../../worktrees/snapshots.ts'
 import { isReviewed } from '../../calls/result-handlers.ts'
-import { admitCall } from '../../calls/tool-call.ts'
+import { prepareCall } from '../../calls/tool-call.ts'
 import type { Turn } from '../../turn.ts'
 
 /** Lua cannot be handed a string of any size. */
 const MAX_TEXT_BYTES = 10_000_000
 
-export interface AdmittedStep {
+export interface PreparedStep {
   /** As the `tool_call` handlers leave it. */
   step: Step
   /** What it did, as the `tool_result` handlers leave it. To be called once it is applied. */
@@ -60,7 +60,7 @@ function amended(step: Step, asked: Args, given: Args): Step {
 }
 
 /** Throws why the step may not be taken. */
-export async function admitStep(turn: Turn, planned: Step): Promise<AdmittedStep> {
+export async function prepareStep(turn: Turn, planned: Step): Promise<PreparedStep> {
   const path = join(turn.context.project.root, planned.name)
   const { name, args } = callFor(planned, relative(turn.agent.cwd, path).replace(/^(?=~|$)/, './'))
   let step = planned
@@ -77,7 +77,7 @@ export async function admitStep(turn: Turn, planned: Step): Promise<AdmittedStep
   const tools = BUILT_IN_TOOLS.filter((tool) => tool.name === name).map(standIn)
   try {
     const options = { tools, seenDigest: () => undefined, onOutput: turn.onOutput, isFromPatch: true }
-    const call = await admitCall(turn, { id: turn.call ?? `call_${randomId()}`, name, args }, options)
+    const call = await prepareCall(turn, { id: turn.call ?? `call_${randomId()}`, name, args }, options)
     await call.preview()
     return { step, report: async () => (isReviewed(turn) ? (await call.run(async () => '')).message : outputOf(step)) }
   } catch (error) {

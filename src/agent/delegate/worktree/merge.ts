@@ -11,7 +11,7 @@ import { watchDiagnostics } from '../../calls/diagnostics.ts'
 import { trackPaths } from '../../calls/tracking.ts'
 import type { Turn } from '../../turn.ts'
 import { Scheduler } from '../scheduler.ts'
-import { type AdmittedStep, admitStep } from './calls.ts'
+import { type PreparedStep, prepareStep } from './calls.ts'
 
 const MAX_TRIES = 3
 const MAX_DIFF_CHARS = 200_000
@@ -25,10 +25,10 @@ function tell({ running, agent }: Turn, text: string, diff?: string): void {
   agent.pendingContext.push(text)
 }
 
-async function report(turn: Turn, admitted: AdmittedStep[], diagnose: () => Promise<string>): Promise<void> {
-  const texts = [`Merged the worktree's changes to ${plural(admitted.length, 'file')} into the checkout.`]
+async function report(turn: Turn, prepared: PreparedStep[], diagnose: () => Promise<string>): Promise<void> {
+  const texts = [`Merged the worktree's changes to ${plural(prepared.length, 'file')} into the checkout.`]
   const diffs: string[] = []
-  for (const { step, report } of admitted) {
+  for (const { step, report } of prepared) {
     const { text, diff } = await report()
     texts.push(text)
     diffs.push(`@@ ${printable(step.name)} @@${diff ? `\n${diff}` : ''}`)
@@ -49,10 +49,10 @@ async function nameIgnored(turn: Turn, worktree: Worktree): Promise<void> {
 async function tryMerge(turn: Turn, worktree: Worktree): Promise<boolean> {
   const { agent, context, signal } = turn
   const { root } = context.project
-  const admitted: AdmittedStep[] = []
-  for (const step of await planMerge(root, await worktree.differences())) admitted.push(await admitStep(turn, step))
-  if (admitted.length === 0) return true
-  const steps = admitted.map(({ step }) => step)
+  const prepared: PreparedStep[] = []
+  for (const step of await planMerge(root, await worktree.differences())) prepared.push(await prepareStep(turn, step))
+  if (prepared.length === 0) return true
+  const steps = prepared.map(({ step }) => step)
   const paths = steps.map(({ name }) => join(root, name))
   await agent.sandbox?.inspect()
   const diagnose = await watchDiagnostics(turn, paths)
@@ -65,7 +65,7 @@ async function tryMerge(turn: Turn, worktree: Worktree): Promise<boolean> {
   } finally {
     await recordChanges()
   }
-  await report(turn, admitted, diagnose)
+  await report(turn, prepared, diagnose)
   return true
 }
 

@@ -1,11 +1,11 @@
-// The commands that only look. Rille never runs one as it was written: it builds a command that can do nothing else.
+// The read-only commands. Rille never runs one as it was written: it builds a command that can do nothing else.
 
 import { shellQuoted } from '../core/text.ts'
 import { findProgram } from '../system/find-program.ts'
 import { expandHome, isInside, realPath, resolvePath } from '../system/paths.ts'
-import { lookingGit } from './look-git.ts'
-import { hasOnlyKnownOptions } from './look-options.ts'
 import { deniedPathspecs } from './pathspecs.ts'
+import { readOnlyGit } from './read-only-git.ts'
+import { hasOnlyKnownOptions } from './read-only-options.ts'
 import { findRule } from './rules.ts'
 import type { ShellPart } from './shell-parts.ts'
 import type { Policy } from './verdict.ts'
@@ -16,8 +16,8 @@ function staysInside({ project: { cwd, root } }: Policy, word: string): boolean 
   return !word.includes('/..') && spellings.every((path) => isInside(root, realPath(resolvePath(cwd, path))))
 }
 
-/** Shell text that does what the part does, and can only look at the checkout. Undefined when in doubt. */
-export async function safeLook(
+/** Shell text that does what the part does, and can only read the checkout. Undefined when in doubt. */
+export async function asReadOnly(
   policy: Policy,
   part: ShellPart,
 ): Promise<{ text: string; isConfined: boolean } | undefined> {
@@ -31,9 +31,9 @@ export async function safeLook(
 
   // Git answers --help by becoming the manual's viewer, which no ban on new processes would stop.
   if (name === 'git' && args[1] === '--help') return undefined
-  const git = name === 'git' ? await lookingGit(project, args, deniedPathspecs(policy, 'top,exclude')) : undefined
+  const git = name === 'git' ? await readOnlyGit(project, args, deniedPathspecs(policy, 'top,exclude')) : undefined
   if (git?.needsFilter || git?.mayShowDenied) return undefined
-  const confined = await policy.confineLook(program, git?.files ?? [])
+  const confined = await policy.readOnlyWrapper(program, git?.files ?? [])
   if (!confined && !(hasOnlyKnownOptions(name, args) && (git?.isPlain ?? true))) return undefined
   const words = [program, ...(git ? git.args(confined !== undefined) : args)]
   return {

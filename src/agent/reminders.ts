@@ -2,7 +2,7 @@
 
 import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { oneLine, tagged } from '../core/text.ts'
-import type { Message, Mode, Notice, SeenFile, ToolMessage, UserMessage } from '../core/types.ts'
+import type { Message, Mode, Reminder, SeenFile, ToolMessage, UserMessage } from '../core/types.ts'
 import { currentBranch } from '../project/checkout.ts'
 import { holdOf } from '../store/hold.ts'
 import { shortPath } from '../system/paths.ts'
@@ -20,7 +20,7 @@ const MODE_PROMPTS: Partial<Record<Mode, string>> = {
   sandbox: process.platform === 'darwin' ? 'sandbox-macos' : 'sandbox',
 }
 
-function environment({ agent, context, settings }: Turn): Notice {
+function environment({ agent, context, settings }: Turn): Reminder {
   const now = new Date()
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
   const mode = agent.options.isReader ? 'read-only' : agent.host.mode()
@@ -40,58 +40,58 @@ function environment({ agent, context, settings }: Turn): Notice {
 }
 
 function latest(history: readonly Message[], kind: string): string | undefined {
-  const ofKind = (message?: Message): Notice | undefined =>
+  const ofKind = (message?: Message): Reminder | undefined =>
     message?.role === 'assistant' ? undefined : message?.notices?.find((notice) => notice.kind === kind)
   return ofKind(history.findLast(ofKind))?.text
 }
 
 /** A server in the catalog gives its instructions through `find_tools` instead. */
-function mcpInstructions(turn: Turn): Notice[] {
+function mcpInstructions(turn: Turn): Reminder[] {
   const text = instructionsFor(toolsFor(turn))
   return text ? [{ kind: 'mcp', text }] : []
 }
 
 /** The environment, the servers' instructions, the session's context and the goal, unless the history already says how they are now. */
-export function missingNotices(turn: Turn, history: readonly Message[]): Notice[] {
+export function missingReminders(turn: Turn, history: readonly Message[]): Reminder[] {
   const current = [
     environment(turn),
     mcpInstructions(turn),
     turn.agent.sessionContext ? { kind: 'session', text: turn.agent.sessionContext } : [],
-    (turn.agent.isMain && turn.supervisor.notice()) || [],
+    (turn.agent.isMain && turn.goal.reminder()) || [],
   ].flat()
   return current.filter(({ kind, text }) => latest(history, kind) !== text)
 }
 
 /** A job's end and its ports are news at once. What a running one has printed waits for the user's next message. */
-async function jobNotices(turn: Turn, withRunning: boolean): Promise<Notice[]> {
-  const notices: Notice[] = []
+async function jobReminders(turn: Turn, withRunning: boolean): Promise<Reminder[]> {
+  const reminders: Reminder[] = []
   for (const job of turn.agent.jobs.forModel) {
     const { id, command, state } = job
     const ports = job.takePortNews().join('\n')
-    if (ports) notices.push({ kind: 'job', text: tagged('background_job', { id, command, state }, ports) })
+    if (ports) reminders.push({ kind: 'job', text: tagged('background_job', { id, command, state }, ports) })
     const news = withRunning || !job.isRunning ? job.takeNews(isReviewed(turn)) : undefined
     if (news === undefined) continue
     const { shortened } = await import('./calls/long-result.ts')
     const text = shortened(turn, await asBashOutput(turn, command, news), MAX_OUTPUT_CHARS)
-    notices.push({ kind: 'job', text: tagged('background_job', { id, command, state }, text) })
+    reminders.push({ kind: 'job', text: tagged('background_job', { id, command, state }, text) })
   }
-  return notices
+  return reminders
 }
 
-async function fileNotices({ agent }: Turn, justSeen?: SeenFile): Promise<Notice[]> {
+async function fileReminders({ agent }: Turn, justSeen?: SeenFile): Promise<Reminder[]> {
   const { conversation, fileStamps, cwd } = agent
   const seen = [...conversation.seen].slice(-MAX_WATCHED_FILES).filter(([path]) => path !== justSeen?.path)
   if (seen.length === 0) return []
   const { changedSince } = await import('../tools/seen.ts')
-  const isFirstLook = fileStamps.size === 0
+  const isFirstCheck = fileStamps.size === 0
   const changed = seen.flatMap(([path, digest]) => (changedSince(path, digest, fileStamps) ? shortPath(path, cwd) : []))
   const text = `These files have changed since you read them:\n${changed.join('\n')}`
-  const isKnown = isFirstLook && latest(conversation.history, 'files') === text
+  const isKnown = isFirstCheck && latest(conversation.history, 'files') === text
   return changed.length === 0 || isKnown ? [] : [{ kind: 'files', text }]
 }
 
 /** The conversation still tells of these turns' changes, and the files no longer have them. */
-async function undoNotices({ agent }: Turn): Promise<Notice[]> {
+async function undoReminders({ agent }: Turn): Promise<Reminder[]> {
   const { log } = agent.host
   const told = latest(agent.conversation.history, 'undo')
   if (!agent.isMain || !(told || log.undone.some(({ only }) => typeof only === 'number'))) return []
@@ -105,19 +105,19 @@ async function undoNotices({ agent }: Turn): Promise<Notice[]> {
 }
 
 /** The message, with whatever the model has to be told before its next step. */
-export async function withNotices<M extends UserMessage | ToolMessage>(
+export async function withReminders<M extends UserMessage | ToolMessage>(
   turn: Turn,
   message: M,
   seen?: SeenFile,
 ): Promise<M> {
   if (turn.signal.aborted) return message
   const news = [
-    ...(await jobNotices(turn, message.role === 'user')),
-    ...(await undoNotices(turn)),
-    ...(await fileNotices(turn, seen)),
+    ...(await jobReminders(turn, message.role === 'user')),
+    ...(await undoReminders(turn)),
+    ...(await fileReminders(turn, seen)),
   ]
   const given = message.notices ?? []
-  const missing = missingNotices(turn, turn.agent.conversation.history).filter(
+  const missing = missingReminders(turn, turn.agent.conversation.history).filter(
     ({ kind }) => !given.some((notice) => notice.kind === kind),
   )
   const context = turn.agent.pendingContext.splice(0).map((text) => ({ kind: 'context', text }))

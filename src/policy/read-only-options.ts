@@ -1,4 +1,4 @@
-// With no sandbox, a command looks only if each of its options is known to. Any other asks.
+// With no sandbox, a command is read-only only if each of its options is known to be. Any other asks.
 
 const GIT_DIFF = `-[pusbwWRMzaq] -U\\d* -[SG].+ --(stat|unified|diff-filter|color|word-diff|abbrev|find-renames)(=[\\w,%-]*)?
   --(cached|staged|patch|no-patch|numstat|shortstat|summary|name-only|name-status|check|no-color|no-renames|no-ext-diff)

@@ -1,6 +1,6 @@
 // What each turn spends, changes and is denied, for its `turn.end`.
 import { relative } from 'node:path'
-import type { Meter } from '../agent/turn.ts'
+import type { Turn } from '../agent/turn.ts'
 import { asFile } from '../changes/checkpoints/version.ts'
 import { earliest, isUnknown, latest, netChanges } from '../changes/net-changes.ts'
 import { addUsage, NO_USAGE } from '../core/messages.ts'
@@ -30,7 +30,7 @@ function changedFiles(entries: Logged[]): ChangedFile[] {
     .sort((a, b) => (a.path < b.path ? -1 : 1))
 }
 
-class Tally {
+class TurnStats {
   reply = ''
   steps = 0
   usage: Usage = { ...NO_USAGE, cost: 0 }
@@ -68,47 +68,48 @@ class Tally {
   }
 }
 
-/** Those of the turns that have begun. A goal's turn also counts the turns that are served while it lasts. */
-export class Tallies {
-  private readonly open = new Map<string, Tally>()
+/** The turns that have begun. A goal's turn also counts the turns that are served while it lasts. */
+export class OpenTurns {
+  private readonly open = new Map<string, TurnStats>()
 
   constructor(private readonly log: () => SessionLog) {}
 
   begin(turn: string, isBeside: boolean): void {
-    this.open.set(turn, new Tally(this.log(), isBeside))
+    this.open.set(turn, new TurnStats(this.log(), isBeside))
   }
 
   end(turn: string): Result {
-    const tally = this.open.get(turn) ?? new Tally(this.log())
+    const stats = this.open.get(turn) ?? new TurnStats(this.log())
     this.open.delete(turn)
-    return tally.result(this.log())
+    return stats.result(this.log())
   }
 
   follow(event: SessionEvent): void {
     if (event.type === 'message' && event.message.role === 'assistant' && event.message.text)
-      for (const tally of this.counting()) tally.reply = event.message.text
+      for (const stats of this.counting()) stats.reply = event.message.text
     if (event.type === 'goal.changed' && event.goal)
-      for (const tally of this.counting()) if (tally.goal || event.goal.status === 'active') tally.goal = event.goal
+      for (const stats of this.counting()) if (stats.goal || event.goal.status === 'active') stats.goal = event.goal
   }
 
-  meter({ beside }: Scope): Meter {
+  statsFor({ beside }: Scope): Turn['stats'] {
     return {
       countStep: () => {
-        for (const tally of this.counting(beside)) tally.steps++
+        for (const stats of this.counting(beside)) stats.steps++
       },
       charge: (usage) => {
-        for (const tally of this.counting(beside)) tally.usage = addUsage(tally.usage, usage)
+        if (usage) for (const stats of this.counting(beside)) stats.usage = addUsage(stats.usage, usage)
       },
       noteDenied: (call) => {
-        for (const tally of this.counting(beside)) tally.denied.push(call)
-      },
-      noteOutput: (value) => {
-        for (const tally of this.counting(beside).slice(-1)) tally.output = value
+        for (const stats of this.counting(beside)) stats.denied.push(call)
       },
     }
   }
 
-  private counting(beside?: string): Tally[] {
-    return [...this.open].flatMap(([turn, tally]) => ((beside ? turn === beside : !tally.isBeside) ? tally : []))
+  noteOutput(value: unknown): void {
+    for (const stats of this.counting().slice(-1)) stats.output = value
+  }
+
+  private counting(beside?: string): TurnStats[] {
+    return [...this.open].flatMap(([turn, stats]) => ((beside ? turn === beside : !stats.isBeside) ? stats : []))
   }
 }

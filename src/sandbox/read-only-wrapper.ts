@@ -1,4 +1,4 @@
-// A sandbox for one program that only looks: it sees the checkout and the system's libraries, and can start no process.
+// A sandbox for one read-only program: it sees the checkout and the system's libraries, and can start no process.
 import { writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -18,7 +18,7 @@ const SYSTEM = [
   ...['/etc/passwd', '/etc/group', '/etc/localtime'],
 ]
 
-interface Look {
+interface ReadOnlyProgram {
   checkout: Checkout
   scratch: Scratch
   hidden: string[]
@@ -28,7 +28,13 @@ interface Look {
 }
 
 /** The shell words to put before the program. Undefined where this cannot be done. */
-export function lookWrapper({ checkout: { root, git }, scratch, hidden, program, files }: Look): string | undefined {
+export function readOnlyWrapper({
+  checkout: { root, git },
+  scratch,
+  hidden,
+  program,
+  files,
+}: ReadOnlyProgram): string | undefined {
   const found = findConfiner(root)
   const filter = noProcessesFilter()
   if (process.platform !== 'linux' || !filter || 'problem' in found) return undefined

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { testLooks, withTrap } from '../support/looks.js'
 import { bash } from '../support/model.js'
+import { testLooks, withTrap } from '../support/read-only-commands.js'
 
 testLooks()
 
@@ -12,7 +12,7 @@ test('confined, a look needs no leave for an unusual option or setting, and star
   box.git('config some.newSetting x')
   const [listing, status] = await box.results([bash('ls -L 10'), bash('git status --ignore-submodules=none')])
   expect(listing).toBe('ls')
-  expect(status).toMatch(/cannot fork.*a command that only looks/s)
+  expect(status).toMatch(/cannot fork.*a read-only command/s)
 })
 
 test('in sandbox mode, a look may follow a command that has leave to run unconfined', async () => {

@@ -1,4 +1,4 @@
-// Git reads files and runs programs that its config names, so a look at it needs more than plain arguments.
+// Git reads files and runs programs that its config names, so keeping it read-only takes more than plain arguments.
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import type { Checkout } from '../project/checkout.ts'
@@ -6,7 +6,7 @@ import { runGit } from '../project/git.ts'
 import { readText, statOf } from '../system/files.ts'
 import { expandHome, resolvePath } from '../system/paths.ts'
 
-interface LookingGit {
+interface ReadOnlyGit {
   /** The repository's own config holds nothing but what is known to name no file and no program. */
   isPlain: boolean
   /** The answer would be wrong without a filter, which is a program. */
@@ -101,11 +101,11 @@ function leavingOut(
 }
 
 /** @param excluded pathspecs that leave out what the rules deny, unless there can be none */
-export async function lookingGit(
+export async function readOnlyGit(
   checkout: Checkout,
   [subcommand = '', ...given]: string[],
   excluded: string[] | undefined,
-): Promise<LookingGit> {
+): Promise<ReadOnlyGit> {
   const { root, git } = checkout
   const rest = leavingOut(excluded, subcommand, given, checkout)
   const config = await configOf(checkout)

@@ -1,4 +1,4 @@
-// The commands that only look must hold with a sandbox and without one, so both suites run these.
+// The read-only commands must hold with a sandbox and without one, so both suites run these.
 import { chmodSync, statSync, symlinkSync, utimesSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { bash } from './model.js'
