@@ -3,6 +3,9 @@
 
 ---@alias rille.Lines (string|{ [1]: string, [2]: string? }[])[]
 
+---@class rille.HandlerOptions
+---@field tools? string[] # For `tool_call`, `tool_result` and `approval`: only calls of these tools reach the handler. `*` matches any text, as in `github__*`. A job's output counts as `bash`.
+
 ---@class rille.PromptSection
 ---@field name string
 ---@field text string|(fun(): string?) # A function is called before each turn.
@@ -140,7 +143,7 @@
 ---@field prompt? string # Added to its system prompt.
 ---@field model? string # Default: the session's.
 ---@field tools? string[] # The only tools that it may use.
----@field read_only? boolean # It may only look, whatever the mode, so several can run side by side.
+---@field read_only? boolean # It can change nothing, whatever the mode, so several can run side by side.
 ---@field worktree? boolean # It works in a worktree of its own.
 
 ---@class rille.SubAgent
@@ -156,6 +159,7 @@
 
 ---@class rille.WorktreeOptions
 ---@field label? string # What `/worktrees` says it is for.
+---@field turn? integer # It holds the files as they were after this turn, numbered as in `/rewind`. 0 is before the first.
 
 ---@class rille.Change
 ---@field path string # From the root of the checkout, or absolute for a file outside it.
@@ -256,6 +260,7 @@
 ---@field id? string # tool: the call that it answers
 ---@field name? string # tool
 ---@field is_error? boolean # tool
+---@field cause? 'refused'|'stopped'|'skipped' # tool: why it is an error, unless the call itself failed
 ---@field diff? string # tool
 ---@field ms? number # tool
 ---@field images? table<string, any>[] # user and tool
@@ -276,6 +281,7 @@
 ---@class rille.Notice
 ---@field kind string
 ---@field text string
+---@field job? string
 
 ---@class rille.CacheRebuild
 ---@field at string
@@ -430,6 +436,18 @@
 ---@field agent? string # A sub-agent's id, or nil for the main agent.
 ---@field purpose 'step'|'summary'|'ask' # A step of a turn, a compaction, or `ask_model`.
 
+---@class rille.RequestErrorEvent
+---@field error string
+---@field kind 'transient'|'overflow'|'final' # It may pass, the context window is full, or a retry would not help.
+---@field attempt number # How many attempts at this request have failed, on any model.
+---@field model string
+---@field agent? string # A sub-agent's id, or nil for the main agent.
+
+---@class rille.StepEndEvent
+---@field agent? string # A sub-agent's id, or nil for the main agent.
+---@field model string
+---@field usage rille.Usage
+
 ---@class rille.ToolCallEvent
 ---@field id string
 ---@field name string
@@ -480,6 +498,27 @@
 ---@field status 'done'|'failed'|'stopped'
 ---@field reply string
 ---@field error? string
+---@field turn string
+---@field session string
+---@field stop_reason 'end_turn'|'length'|'filtered'|'empty'|'stopped'|'max_cost'|'max_steps'|'timeout'|'budget'|'schema'|'error'
+---@field goal? rille.Goal
+---@field usage rille.Usage
+---@field steps number # Its requests, with those of sub-agents, compaction and Lua.
+---@field ms number
+---@field changes rille.ChangedFile[]
+---@field denied rille.DeniedCall[]
+---@field output? any # With a schema: the reply as a value that fits it.
+
+---@class rille.ChangedFile
+---@field path string
+---@field status 'added'|'modified'|'deleted'
+
+---@class rille.DeniedCall
+---@field id string
+---@field name string
+---@field args table<string, any>
+---@field reason string
+---@field agent? string # A sub-agent's id, or nil for the main agent.
 
 ---@class rille.StatusChangeEvent
 ---@field status 'idle'|'running'|'waiting'
@@ -502,6 +541,10 @@
 ---@field model? string
 ---@field messages? rille.Message[]
 ---@field body? table<string, any>
+
+---@class rille.RequestErrorResult
+---@field model? string
+---@field wait_ms? integer
 
 ---@class rille.ToolCallResult
 ---@field args? table<string, any>
@@ -567,6 +610,8 @@ agent.json.null = nil
 ---@overload fun(event: 'input', handler: fun(event: rille.InputEvent): rille.InputResult?): fun()
 ---@overload fun(event: 'turn_start', handler: fun(event: rille.TurnStartEvent): rille.TurnStartResult?): fun()
 ---@overload fun(event: 'request', handler: fun(event: rille.RequestEvent): rille.RequestResult?): fun()
+---@overload fun(event: 'request_error', handler: fun(event: rille.RequestErrorEvent): rille.RequestErrorResult?): fun()
+---@overload fun(event: 'step_end', handler: fun(event: rille.StepEndEvent)): fun()
 ---@overload fun(event: 'tool_call', handler: fun(event: rille.ToolCallEvent): rille.ToolCallResult?): fun()
 ---@overload fun(event: 'tool_result', handler: fun(event: rille.ToolResultEvent): rille.ToolResultResult?): fun()
 ---@overload fun(event: 'approval', handler: fun(event: rille.ApprovalEvent): rille.ApprovalResult?): fun()
@@ -685,7 +730,7 @@ function agent.add_agent(kind) end
 ---@return string? problem
 function agent.run(task) end
 
----Makes a [worktree](agents.md#worktrees) from the checkout as it is now. It is released when the turn is stopped, the config is reloaded or the session ends. Rille then removes it, or keeps it and tells the user if it has changes. Only after loading. Waits. Returns `nil, message` on failure.
+---Makes a [worktree](agents.md#worktrees) from the checkout as it is now, or as it was after a turn. It is released when the turn is stopped, the config is reloaded or the session ends. Rille then removes it, or keeps it and tells the user if it has changes. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param options? rille.WorktreeOptions
 ---@return rille.Worktree
 ---@return string? problem

@@ -1,7 +1,18 @@
 import { Tracker } from '../changes/tracker.ts'
 import { randomId, sharedController, whenAborted } from '../core/async.ts'
 import { failedResult, openCalls } from '../core/messages.ts'
-import type { AgentEvent, Ask, Emit, EventOf, LoggedEvent, Message, Mode, NoticeLevel, Warning } from '../core/types.ts'
+import type {
+  AgentEvent,
+  Ask,
+  Emit,
+  EventOf,
+  LoggedEvent,
+  Message,
+  Mode,
+  NoticeLevel,
+  ToolCall,
+  Warning,
+} from '../core/types.ts'
 import type { LanguageServers } from '../lsp/servers.ts'
 import type { Quota } from '../models/limits.ts'
 import type { PortUsers } from '../policy/reserved-ports.ts'
@@ -61,6 +72,8 @@ type Place = { dir: string; root: string }
 const placeOf = (dir: string): Place => ({ dir, root: topOf(dir) ?? dir })
 
 const INTERRUPTED = 'This call was interrupted: Rille ended before its result was saved. It may have run in part.'
+
+const interrupted = (call: ToolCall): Message => ({ ...failedResult(call, INTERRUPTED), cause: 'stopped' })
 
 /** How a sub-agent's one turn ends. */
 export const endOf = (turn: string, status: EventOf<'turn.end'>['status']): EventOf<'turn.end'> => ({
@@ -180,7 +193,7 @@ export class Agent {
 
   /** Answers the calls that a failed write left open. */
   closeOpenCalls(): void {
-    for (const call of openCalls(this.conversation.history)) this.addMessage(failedResult(call, INTERRUPTED))
+    for (const call of openCalls(this.conversation.history)) this.addMessage(interrupted(call))
   }
 
   /** Writes records that move the head. What the model had been told only in the turns that it leaves is told again. */
@@ -193,15 +206,13 @@ export class Agent {
     const notices = taken.flatMap(
       (entry) => (entry.type === 'message' && 'notices' in entry.message && entry.message.notices) || [],
     )
-    for (const job of this.jobs.forModel)
-      if (notices.some(({ kind, text }) => kind === 'job' && text.startsWith(`<background_job id="${job.id}"`)))
-        job.retell()
+    for (const job of this.jobs.forModel) if (notices.some((notice) => notice.job === job.id)) job.retell()
   }
 
   /** Ends in the log the calls and the sub-agents that a crash cut short. */
   recover(): void {
     for (const call of openCalls(this.conversation.history))
-      this.record({ type: 'message', message: failedResult(call, INTERRUPTED) })
+      this.record({ type: 'message', message: interrupted(call) })
     const { log } = this.host
     for (const [id, conversation] of log.conversations) {
       const hasEnded = conversation.entries.findLast(

@@ -8,7 +8,7 @@ import { ModelError } from '../models/failures.ts'
 import { resolveModel } from '../models/resolve.ts'
 import { compacted } from '../store/conversation.ts'
 import { missingReminders } from './reminders.ts'
-import { askModel, nextRequest } from './request.ts'
+import { askModel, nextPrompt } from './request.ts'
 import { fireForMain, modelOf, type Turn } from './turn.ts'
 
 type Reason = 'auto' | 'overflow' | 'manual'
@@ -48,7 +48,7 @@ const isOverflow = (error: unknown): boolean => error instanceof ModelError && e
 
 /** Asks at the end of the conversation itself, whose start the provider has cached. Empty if that brings no summary. */
 async function summarizeInPlace(turn: Turn, kept: number, task: string): Promise<string> {
-  const request = nextRequest(turn)
+  const request = nextPrompt(turn)
   // A message that is about to be answered has not been sent yet, and stays as it is.
   const sent = kept > 0 && request.messages.at(-1)?.role === 'user' ? request.messages.slice(0, -1) : request.messages
   const text = `${builtInPrompt('compact')}\n\n${task}`

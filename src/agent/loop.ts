@@ -5,10 +5,11 @@ import type { Args, AssistantMessage, Message, SeenFile, ToolCall, ToolMessage, 
 import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
 import { callableTools, unwrapCall } from './calls/catalog.ts'
+import { compactAfterOverflow, compactIfNearlyFull } from './context-window.ts'
 import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
-import { takeStep } from './step.ts'
-import { checkBudgets, fireForMain, type Turn } from './turn.ts'
+import { askModel, nextPrompt } from './request.ts'
+import { agentName, checkBudgets, fire, fireForMain, type Turn } from './turn.ts'
 
 const MAX_CONTINUES = 5
 
@@ -17,10 +18,79 @@ const CUT_OFF = {
   filtered: "The reply was cut off by the provider's content filter.",
 }
 
-/** Why a reply that calls no tool cannot be the final one. */
-function faultOf({ cut_off, text }: AssistantMessage): BadReply | undefined {
-  if (cut_off === 'length' || cut_off === 'filtered') return new BadReply(cut_off, CUT_OFF[cut_off])
-  return text.trim() ? undefined : new BadReply('empty', 'The model sent an empty reply.')
+const structuredReply = () => import('./structured-reply.ts')
+
+/** Gives the final reply, and with a schema, the value in it. */
+export async function runTurn(
+  begun: Turn,
+  message: UserMessage,
+  schema?: Args,
+): Promise<{ reply: string; output?: unknown }> {
+  const turn = await startTurn(begun, message, schema)
+  const { agent, goal, repetition, signal } = turn
+  let [continues, corrections] = [0, 0]
+  for (;;) {
+    // Steering
+    checkBudgets(turn, 'request')
+    await addSteering(turn)
+    repetition?.throwIfStuck()
+    repetition?.noteRequest()
+
+    // The reply
+    await compactIfNearlyFull(turn)
+    let prompt = nextPrompt(turn)
+    const said = await askModel(turn, prompt).catch(async (error) => {
+      await compactAfterOverflow(turn, error)
+      prompt = nextPrompt(turn)
+      return askModel(turn, prompt)
+    })
+    const tools = callableTools(prompt.tools)
+    const calls = said.tool_calls?.map((call) => withDetails(unwrapCall(call, tools), tools, agent.cwd))
+    const reply = calls ? { ...said, tool_calls: calls } : said
+    if (reply.text || reply.cut_off !== 'stopped') await add(turn, reply)
+
+    // Its tool calls
+    if (calls) await runCalls(turn, calls, tools)
+    signal.throwIfAborted()
+    goal.noteStep()
+    await fire(turn, 'step_end', { agent: agentName(turn), model: reply.model, usage: reply.usage })
+    signal.throwIfAborted()
+    if (calls) continue
+
+    // The follow-up: from the user, from a handler, or because the reply does not fit the schema
+    if (await addSteering(turn)) {
+      warnOfFault(turn, reply)
+      continue
+    }
+    const text = await beforeFinish(turn, reply, continues)
+    if (text) {
+      continues++
+      checkBudgets(turn, 'request')
+      await addUser(turn, { role: 'user', origin: 'host', text })
+      continue
+    }
+    const { output, correction } = schema ? (await structuredReply()).checkReply(schema, reply.text, corrections++) : {}
+    if (!correction) return { reply: reply.text, output }
+    await addUser(turn, correction)
+  }
+}
+
+/** Adds the first message, and gives the turn as the `turn_start` handlers leave it. */
+async function startTurn(begun: Turn, message: UserMessage, schema?: Args): Promise<Turn> {
+  const { agent } = begun
+  agent.closeOpenCalls()
+  const start = await fireForMain(begun, 'turn_start', { text: message.text, system_prompt: begun.systemPrompt })
+  begun.signal.throwIfAborted()
+  const repetition = begun.goal.isActive ? undefined : new RepetitionGuard(begun.repetition)
+  const turn = { ...begun, repetition, schema, systemPrompt: start.system_prompt ?? begun.systemPrompt }
+  const shown = message.shown ?? message.text
+  // A goal's continuations belong to the turn that began it, and are undone with it.
+  if (!message.origin) agent.record({ type: 'turn', text: shown })
+  const context = start.context && tagged('context', {}, start.context)
+  const first = context ? { ...message, text: `${message.text}\n\n${context}`, shown } : { ...message }
+  if (schema) first.notices = [...(first.notices ?? []), (await structuredReply()).schemaReminder(schema)]
+  await addUser(turn, first)
+  return turn
 }
 
 async function add(turn: Turn, message: Message, carried?: Carried): Promise<void> {
@@ -47,8 +117,8 @@ function inBatches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
 
 /** A step's last result, with all that the model has to be told before the next. */
 function endOfStep(turn: Turn, result: ToolMessage, seen?: SeenFile): Promise<ToolMessage> {
-  const notice = turn.repetition?.endStep()
-  return withReminders(turn, notice ? { ...result, notices: [...(result.notices ?? []), notice] } : result, seen)
+  const reminder = turn.repetition?.endStep()
+  return withReminders(turn, reminder ? { ...result, notices: [...(result.notices ?? []), reminder] } : result, seen)
 }
 
 /** Gives every call a result, even after Stop or a spent budget, so that the history stays valid. */
@@ -85,68 +155,28 @@ async function addSteering(turn: Turn): Promise<boolean> {
   return true
 }
 
-/** Steps until the model replies without calling a tool. */
-async function converse(turn: Turn): Promise<AssistantMessage> {
-  const { agent, goal, signal } = turn
-  for (;;) {
-    checkBudgets(turn, 'request')
-    await addSteering(turn)
-    turn.repetition?.throwIfStuck()
-    turn.repetition?.noteRequest()
-    const { reply: said, tools: offered } = await takeStep(turn)
-    const tools = callableTools(offered)
-    const calls = said.tool_calls?.map((call) => withDetails(unwrapCall(call, tools), tools, agent.cwd))
-    const reply = calls ? { ...said, tool_calls: calls } : said
-    if (reply.text || reply.cut_off !== 'stopped') await add(turn, reply)
-    if (calls) await runCalls(turn, calls, tools)
-    signal.throwIfAborted()
-    goal.noteStep()
-    if (calls) continue
-    if (!(await addSteering(turn))) return reply
-    const fault = faultOf(reply)
-    if (fault) agent.notify('warning', fault.message)
-  }
+/** Why a reply that calls no tool cannot be the final one. */
+function faultOf({ cut_off, text }: AssistantMessage): BadReply | undefined {
+  if (cut_off === 'length' || cut_off === 'filtered') return new BadReply(cut_off, CUT_OFF[cut_off])
+  return text.trim() ? undefined : new BadReply('empty', 'The model sent an empty reply.')
 }
 
-/** Adds a message, and gives the text of the final reply to it, once the `before_finish` handlers are content. */
-async function exchange(turn: Turn, message: UserMessage): Promise<string> {
+function warnOfFault({ agent }: Turn, reply: AssistantMessage): void {
+  const fault = faultOf(reply)
+  if (fault) agent.notify('warning', fault.message)
+}
+
+/** Gives what more the `before_finish` handlers want done. Throws if that is nothing, and the reply is of no use. */
+async function beforeFinish(turn: Turn, reply: AssistantMessage, continues: number): Promise<string | undefined> {
   const { agent, goal } = turn
-  await addUser(turn, message)
-  for (let continues = 0; ; continues++) {
-    const reply = await converse(turn)
-    const { continue: text } = await fireForMain(turn, 'before_finish', { reply: reply.text })
-    turn.signal.throwIfAborted()
-    if (text && continues === MAX_CONTINUES)
-      agent.notify('warning', `before_finish has continued this turn ${MAX_CONTINUES} times, which is the limit.`)
-    const isLast = !text || continues === MAX_CONTINUES
-    const fault = faultOf(reply)
-    // No reply is final while a goal goes on, and the goal's own watch ends a run of useless ones.
-    if (fault && isLast && !(agent.isMain && goal.isActive)) throw fault
-    if (fault) agent.notify('warning', fault.message)
-    if (isLast) return reply.text
-    checkBudgets(turn, 'request')
-    await addUser(turn, { role: 'user', origin: 'host', text })
-  }
-}
-
-interface FinalReply {
-  reply: string
-  /** With a schema: the value in the reply. */
-  output?: unknown
-}
-
-export async function runTurn(begun: Turn, message: UserMessage, schema?: Args): Promise<FinalReply> {
-  const { agent } = begun
-  agent.closeOpenCalls()
-  const start = await fireForMain(begun, 'turn_start', { text: message.text, system_prompt: begun.systemPrompt })
-  begun.signal.throwIfAborted()
-  const repetition = begun.goal.isActive ? undefined : new RepetitionGuard(begun.repetition)
-  const turn = { ...begun, repetition, schema, systemPrompt: start.system_prompt ?? begun.systemPrompt }
-  const shown = message.shown ?? message.text
-  // A goal's continuations belong to the turn that began it, and are undone with it.
-  if (!message.origin) agent.record({ type: 'turn', text: shown })
-  const context = start.context && tagged('context', {}, start.context)
-  const first = context ? { ...message, text: `${message.text}\n\n${context}`, shown } : message
-  if (!schema) return { reply: await exchange(turn, first) }
-  return (await import('./structured-reply.ts')).structuredReply(schema, first, (next) => exchange(turn, next))
+  const { continue: wanted } = await fireForMain(turn, 'before_finish', { reply: reply.text })
+  turn.signal.throwIfAborted()
+  const text = continues < MAX_CONTINUES ? wanted : undefined
+  if (wanted && !text)
+    agent.notify('warning', `before_finish has continued this turn ${MAX_CONTINUES} times, which is the limit.`)
+  const fault = faultOf(reply)
+  // No reply is final while a goal goes on, and the goal's own watch ends a run of useless ones.
+  if (fault && !text && !(agent.isMain && goal.isActive)) throw fault
+  warnOfFault(turn, reply)
+  return text
 }

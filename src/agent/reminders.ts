@@ -68,12 +68,12 @@ async function jobReminders(turn: Turn, withRunning: boolean): Promise<Reminder[
   for (const job of turn.agent.jobs.forModel) {
     const { id, command, state } = job
     const ports = job.takePortNews().join('\n')
-    if (ports) reminders.push({ kind: 'job', text: tagged('background_job', { id, command, state }, ports) })
-    const news = withRunning || !job.isRunning ? job.takeNews(isReviewed(turn)) : undefined
+    if (ports) reminders.push({ kind: 'job', job: id, text: tagged('background_job', { id, command, state }, ports) })
+    const news = withRunning || !job.isRunning ? job.takeNews(isReviewed(turn, 'bash')) : undefined
     if (news === undefined) continue
     const { shortened } = await import('./calls/long-result.ts')
     const text = shortened(turn, await asBashOutput(turn, command, news), MAX_OUTPUT_CHARS)
-    reminders.push({ kind: 'job', text: tagged('background_job', { id, command, state }, text) })
+    reminders.push({ kind: 'job', job: id, text: tagged('background_job', { id, command, state }, text) })
   }
   return reminders
 }

@@ -1,9 +1,8 @@
 // The one request builder. Each request is the one before it, unchanged, plus new messages.
 import { messageOf } from '../core/errors.ts'
 import { addSecret } from '../core/masking.ts'
-import { describeRetry } from '../core/messages.ts'
-import type { AgentEvent, AssistantMessage, Message } from '../core/types.ts'
-import { requestReply } from '../models/request.ts'
+import type { AssistantMessage, Message } from '../core/types.ts'
+import { type ModelRequest, requestReply } from '../models/request.ts'
 import { type Key, type Model, resolveKey, resolveModel } from '../models/resolve.ts'
 import { storedKey } from '../store/user-data.ts'
 import type { Tool } from '../tools/tool.ts'
@@ -11,9 +10,10 @@ import { wrapCalls } from './calls/catalog.ts'
 import { withEditTool } from './calls/edit-tool.ts'
 import { toolsFor } from './calls/toolbox.ts'
 import { noteRequest } from './rebuilds.ts'
+import { Retries } from './retries.ts'
 import { agentName, budgetsOf, checkBudgets, modelOf, type Turn } from './turn.ts'
 
-export interface Request {
+export interface Prompt {
   system: string
   tools: readonly Tool[]
   messages: readonly Message[]
@@ -34,36 +34,52 @@ export async function resolveModelAndKey(turn: Turn, ref = modelOf(turn)): Promi
   return { model, key }
 }
 
-export function nextRequest(turn: Turn): Request {
+export function nextPrompt(turn: Turn): Prompt {
   const { agent, systemPrompt, goal } = turn
   const tools = [...withEditTool(turn, toolsFor(turn)), ...(agent.isMain ? goal.tools : [])]
   return { system: systemPrompt, tools, messages: agent.conversation.history, purpose: 'step' }
 }
 
 /** The one door to a model: every request passes the `request` handlers and the budgets. */
-export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)): Promise<AssistantMessage> {
+export async function askModel(turn: Turn, prompt: Prompt, ref = modelOf(turn)): Promise<AssistantMessage> {
+  const retries = new Retries(turn, prompt.purpose === 'ask')
+  for (;;) {
+    checkBudgets(turn, 'request')
+    const request = await buildRequest(turn, prompt, retries.fallbackModel ?? ref, retries)
+    turn.signal.throwIfAborted()
+    if (!retries.fallbackModel) for (const budget of budgetsOf(turn)) budget.countStep?.()
+    const reply = await requestReply(request)
+    if (reply) return reply
+  }
+}
+
+async function buildRequest(
+  turn: Turn,
+  prompt: Prompt,
+  ref: string | undefined,
+  retries: Retries,
+): Promise<ModelRequest> {
   const { agent, settings } = turn
   const { log, quotas } = agent.host
-  const { system, tools, messages, purpose } = request
+  const { system, tools, messages, purpose } = prompt
   const isStep = purpose === 'step'
   if (isStep) agent.lastStep = { system, tools }
-  checkBudgets(turn, 'request')
   const payload = { model: resolveModel(ref, settings.providers).ref, messages, agent: agentName(turn), purpose }
   const changed = settings.hooks.has('request')
     ? await settings.hooks.fire('request', payload, { ...turn, depth: turn.depth + 1 }).catch((error) => {
         throw new Error(`The request was not sent, because a request handler failed: ${messageOf(error)}`)
       })
     : {}
-  const { model, key } = await resolveModelAndKey(turn, changed.model ?? payload.model)
-  const sent = { ...request, messages: changed.messages ?? messages, model, options: settings.options }
+  // A handler that routes requests would otherwise send each one back to the model that failed.
+  const isFallback = payload.model === (retries.fallbackModel ?? turn.fallbackModel)
+  const { model, key } = await resolveModelAndKey(turn, isFallback ? ref : (changed.model ?? ref))
+  const sent = { ...prompt, messages: changed.messages ?? messages, model, options: settings.options }
   const omittedKey = `rille.omitted ${agent.id} ${model.ref}`
   const format =
     isStep && turn.schema
       ? (await import('./structured-reply.ts')).providerFormat(turn, turn.schema, model, tools.length > 0)
       : undefined
-  turn.signal.throwIfAborted()
-  for (const budget of budgetsOf(turn)) budget.countStep?.()
-  return requestReply({
+  return {
     ...sent,
     messages: wrapCalls(sent.messages, sent.tools),
     key,
@@ -71,12 +87,8 @@ export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)
     format,
     cacheKey: log.id,
     signal: turn.signal,
-    emit(event: AgentEvent) {
-      if (event.type !== 'retry') return void (isStep && agent.emit(event))
-      // A retry takes back the reply on the screen, which beside a turn is another request's.
-      if (purpose === 'ask') agent.emit({ type: 'notice', level: 'warning', text: describeRetry(event) })
-      else agent.show(event)
-    },
+    emit: (event) => void (isStep && agent.emit(event)),
+    shouldRetry: (failure) => retries.after(failure, model.ref),
     beforeAttempt: () => checkBudgets(turn, 'request'),
     charge(usage, ms) {
       for (const budget of budgetsOf(turn)) budget.charge(usage, ms)
@@ -94,5 +106,5 @@ export async function askModel(turn: Turn, request: Request, ref = modelOf(turn)
       log.record({ type: 'state', key: omittedKey, value })
       agent.notify('warning', notice)
     },
-  })
+  }
 }

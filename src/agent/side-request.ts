@@ -3,7 +3,7 @@
 import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { openCalls } from '../core/messages.ts'
 import type { Message } from '../core/types.ts'
-import { askModel, nextRequest, type Request } from './request.ts'
+import { askModel, nextPrompt, type Prompt } from './request.ts'
 import type { Turn } from './turn.ts'
 
 export interface SideQuestion {
@@ -28,8 +28,8 @@ function standIns(history: readonly Message[]): Message[] {
   }))
 }
 
-function afterConversation(turn: Turn, text: string): Request {
-  const { lastStep = nextRequest(turn), conversation } = turn.agent
+function afterConversation(turn: Turn, text: string): Prompt {
+  const { lastStep = nextPrompt(turn), conversation } = turn.agent
   const soFar = [...conversation.history, ...standIns(conversation.history)]
   const notices = [{ kind: 'aside', text: builtInPrompt('aside') }]
   const asking: Message = { role: 'user', origin: 'host', steer: soFar.at(-1)?.role === 'tool', text, notices }
@@ -44,7 +44,7 @@ export async function askAside(
   if (turn.depth >= MAX_DEPTH) throw new Error(`Requests are nested more than ${MAX_DEPTH} deep.`)
   if (conversation && system_prompt)
     throw new Error("Leave out system_prompt, since conversation = true uses the agent's own.")
-  const request: Request = conversation
+  const request: Prompt = conversation
     ? afterConversation(turn, prompt)
     : { system: system_prompt ?? '', tools: [], messages: [{ role: 'user', text: prompt }], purpose: 'ask' }
   const { text, cut_off, tool_calls } = await askModel(turn, request, model)

@@ -3,7 +3,7 @@
 import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { BadReply, messageOf } from '../core/errors.ts'
 import { tagged } from '../core/text.ts'
-import type { Args, UserMessage } from '../core/types.ts'
+import type { Args, Reminder, UserMessage } from '../core/types.ts'
 import { type ReplyFormat, replyFormat } from '../models/reply-format.ts'
 import type { Model } from '../models/resolve.ts'
 import { schemaProblems } from '../tools/arguments.ts'
@@ -60,26 +60,23 @@ export function providerFormat(
   }
 }
 
-/**
- * The value that the model gives in answer to `message`. Throws if none fits after the retries.
- * @param converse adds a message to the conversation, and gives the final reply to it
- */
-export async function structuredReply(
+export const schemaReminder = (schema: Args): Reminder => ({
+  kind: 'schema',
+  text: `${builtInPrompt('schema')}\n${tagged('schema', {}, JSON.stringify(schema))}`,
+})
+
+/** The value in a reply, or else the message that asks for a better one. Throws once the retries are spent. */
+export function checkReply(
   schema: Args,
-  message: UserMessage,
-  converse: (message: UserMessage) => Promise<string>,
-): Promise<{ reply: string; output: unknown }> {
-  const demand = builtInPrompt('schema')
-  const notice = { kind: 'schema', text: `${demand}\n${tagged('schema', {}, JSON.stringify(schema))}` }
-  let next: UserMessage = { ...message, notices: [...(message.notices ?? []), notice] }
-  for (let retries = 0; ; retries++) {
-    const reply = await converse(next)
-    const { value, problems } = read(reply, schema)
-    if (problems.length === 0) return { reply, output: value }
-    const why = problems.slice(0, MAX_PROBLEMS).join(' ')
-    if (retries === MAX_RETRIES)
-      throw new BadReply('schema', `The reply did not fit the schema after ${retries + 1} tries. ${why}`)
-    // The schema goes along again, since a compaction may have taken it.
-    next = { role: 'user', origin: 'host', text: `That reply does not fit the schema. ${why}`, notices: [notice] }
-  }
+  reply: string,
+  retries: number,
+): { output?: unknown; correction?: UserMessage } {
+  const { value, problems } = read(reply, schema)
+  if (problems.length === 0) return { output: value }
+  const why = problems.slice(0, MAX_PROBLEMS).join(' ')
+  if (retries === MAX_RETRIES)
+    throw new BadReply('schema', `The reply did not fit the schema after ${retries + 1} tries. ${why}`)
+  const text = `That reply does not fit the schema. ${why}`
+  // The schema goes along again, since a compaction may have taken it.
+  return { correction: { role: 'user', origin: 'host', text, notices: [schemaReminder(schema)] } }
 }

@@ -13,6 +13,9 @@ import type { RepetitionGuard } from './repetition.ts'
 /** Thrown at work that the goal does not let start. It ends the turn, and is no failure. */
 export class Halted extends Error {}
 
+/** Thrown at a call that a rule, a handler or the user does not allow. */
+export class Denied extends Error {}
+
 /** What counts or limits a turn's spending. Each method but `charge` may throw, to keep the work from starting. */
 export interface Budget {
   check?(work: 'request' | 'call'): void
@@ -58,6 +61,8 @@ export interface Turn extends Scope {
   /** What this agent's final reply has to fit. */
   schema?: Args
   repetition?: RepetitionGuard
+  /** The model that a `request_error` handler has chosen for the rest of this agent's turn. */
+  fallbackModel?: string
   /** By provider name, so that a key function runs once a turn. */
   keys: Map<string, Key>
   /** Who its approvals say is asking, if not its agent. */
@@ -65,6 +70,8 @@ export interface Turn extends Scope {
   /** The tool call that this work is part of. */
   call?: string
   running?: RunningCall
+  /** A `tool_result` handler will see the result of that call, or of one that it is nested in. */
+  isReviewed?: boolean
   /** Reports on nested work, under that call. */
   onOutput(text: string): void
   /** Gives `add` the next message that was sent to steer the turn. False if none is waiting. */
@@ -93,10 +100,11 @@ export const agentName = ({ agent }: Turn): string | undefined => (agent.id === 
 /** The error for a call that is not allowed. The turn's result lists it. */
 export function denial(turn: Turn, { id, name, args }: ToolCall, reason: string): Error {
   turn.stats.noteDenied({ id, name, args, reason, agent: agentName(turn) })
-  return new Error(reason)
+  return new Denied(reason)
 }
 
-export const modelOf = ({ agent, settings }: Turn): string | undefined => agent.options.model ?? settings.model
+export const modelOf = (turn: Pick<Turn, 'agent' | 'settings' | 'fallbackModel'>): string | undefined =>
+  turn.fallbackModel ?? turn.agent.options.model ?? turn.settings.model
 
 /** Fires an event whose handlers' failure is only reported. */
 export async function fireAndReport<Name extends HookName>(
@@ -116,12 +124,15 @@ export async function fireAndReport<Name extends HookName>(
   }
 }
 
-/** Fires one of the events that Lua gets for the main agent alone. */
-export async function fireForMain<Name extends HookName>(
+type Fire = <Name extends HookName>(
   turn: Turn,
   event: Name,
   payload: HookEvents[Name][0],
-): Promise<HookEvents[Name][1]> {
-  const { agent, settings } = turn
-  return agent.isMain ? fireAndReport(settings.hooks, event, payload, turn, (text) => agent.notify('error', text)) : {}
-}
+) => Promise<HookEvents[Name][1]>
+
+/** Fires an event of any agent's. A handler's failure is shown in the main agent's transcript. */
+export const fire: Fire = (turn, event, payload) =>
+  fireAndReport(turn.settings.hooks, event, payload, turn, (text) => turn.agent.main.notify('error', text))
+
+/** Fires one of the events that Lua gets for the main agent alone. */
+export const fireForMain: Fire = async (turn, event, payload) => (turn.agent.isMain ? fire(turn, event, payload) : {})

@@ -84,7 +84,7 @@ export class Tracker {
   async watchFiles(checkout: Checkout, paths: string[]): Promise<() => Promise<void>> {
     await this.settle()
     const { BlobStore, beginActivity, compare, endActivity, snapshotAgain, snapshotFiles } = await watching()
-    const look = (): { store: ReturnType<typeof BlobStore.current>; snapshot: Snapshot } | undefined => {
+    const trySnapshot = (): { store: ReturnType<typeof BlobStore.current>; snapshot: Snapshot } | undefined => {
       try {
         const store = BlobStore.forWatching()
         return { store, snapshot: snapshotFiles(store, checkout, paths) }
@@ -92,7 +92,7 @@ export class Tracker {
         return void this.warn(checkout, 'edits', error)
       }
     }
-    const { store, snapshot } = look() ?? {}
+    const { store, snapshot } = trySnapshot() ?? {}
     if (!store || !snapshot) return async () => this.recordUnwatched(checkout, paths)
     this.warnOf(store)
     const { root } = snapshot

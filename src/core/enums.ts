@@ -5,6 +5,8 @@ export const DIFF_SCOPES = ['turn', 'session', 'git'] as const
 export const PLUGIN_ACTIONS = ['install', 'update', 'list', 'clean'] as const
 export const WORKTREE_ACTIONS = ['list', 'diff', 'merge', 'clear'] as const
 const CAPS = ['max_cost', 'max_steps', 'timeout'] as const
+export const CALL_ERROR_CAUSES = ['refused', 'stopped', 'skipped'] as const
+
 export const STOP_REASONS = [
   'end_turn',
   'length',

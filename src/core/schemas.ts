@@ -1,7 +1,7 @@
 // The shapes that leave the process: in the session log, in events and over the gateway.
 // Import types from types.ts instead of this file, which loads zod.
 import * as z from 'zod'
-import { CALL_KINDS, DIFF_SCOPES, GOAL_STATUSES, MODES, STOP_REASONS } from './enums.ts'
+import { CALL_ERROR_CAUSES, CALL_KINDS, DIFF_SCOPES, GOAL_STATUSES, MODES, STOP_REASONS } from './enums.ts'
 
 const count = z.number().int().nonnegative()
 const json = z.record(z.string(), z.unknown())
@@ -41,6 +41,7 @@ export const image = z.object({ media_type: z.string(), data: z.string().describ
 export const notice = z
   .object({
     kind: z.string().describe('What it is about, such as environment, goal, job or files.'),
+    job: z.string().optional().describe('The id of the job that it is about.'),
     text: z.string(),
   })
   .meta({ id: 'Notice' })
@@ -111,6 +112,10 @@ export const toolMessage = z
     name: z.string(),
     text: z.string(),
     is_error: z.boolean(),
+    cause: z
+      .enum(CALL_ERROR_CAUSES)
+      .optional()
+      .describe('Why it is an error, unless the call itself failed. A skipped call never began.'),
     images: z.array(image).optional(),
     diff: z.string().optional().describe('The hunks of a unified diff, for people.'),
     ms: count.optional(),

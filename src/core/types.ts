@@ -67,6 +67,7 @@ export interface Scope {
 export interface ToolOutput {
   text: string
   is_error?: boolean
+  cause?: ToolMessage['cause']
   images?: Image[]
   diff?: string
   seen?: SeenFile

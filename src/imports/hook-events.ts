@@ -117,7 +117,7 @@ export class HookEvents {
     }
 
     return {
-      has: (event) => lua.has(event) || of(FIRED_AT[event]).length > 0,
+      has: (event, tool) => lua.has(event, tool) || of(FIRED_AT[event]).length > 0,
       exported: runner.exported,
       each: (event) => lua.each(event),
       fire(event, payload, scope) {

@@ -1,6 +1,7 @@
 import { HandlersFailed, messageOf } from '../core/errors.ts'
 import { merged } from '../core/merge.ts'
 import type { Args, Scope } from '../core/types.ts'
+import { isAmong } from '../policy/rules.ts'
 import type { NamedCallback } from '../settings/callback.ts'
 import type { HookEvents, HookName, Hooks } from '../settings/hooks.ts'
 import { EVENTS, type EventName } from './api/events.ts'
@@ -36,22 +37,30 @@ function addChanges(changes: Args, changed: Args): void {
 /** The event handlers of one Lua state. */
 export class Handlers implements Hooks {
   private readonly byEvent = new Map<EventName, Set<LuaFunction>>()
+  /** The tools that a handler is limited to. */
+  private readonly tools = new WeakMap<LuaFunction, string[]>()
   private readonly names = new Map<LuaFunction, string>()
 
   constructor(private readonly runtime: Runtime) {}
 
-  add(event: EventName, handler: LuaFunction): () => void {
+  add(event: EventName, handler: LuaFunction, tools?: string[]): () => void {
+    if (tools) this.tools.set(handler, tools)
     const handlers = this.byEvent.get(event) ?? new Set()
     this.byEvent.set(event, handlers.add(handler))
     return () => handlers.delete(handler)
   }
 
-  has(event: HookName): boolean {
-    return Boolean(this.byEvent.get(event)?.size)
+  has(event: HookName, tool?: string): boolean {
+    return this.handlersOf(event, tool).length > 0
+  }
+
+  private handlersOf(event: HookName, tool?: string): LuaFunction[] {
+    const all = [...(this.byEvent.get(event) ?? [])]
+    return tool === undefined ? all : all.filter((handler) => isAmong(this.tools.get(handler), tool))
   }
 
   each<Name extends HookName>(event: Name): NamedCallback<HookEvents[Name][0], HookEvents[Name][1]>[] {
-    return [...(this.byEvent.get(event) ?? [])].map((handler) => ({
+    return this.handlersOf(event).map((handler) => ({
       name: this.nameOf(event, handler),
       call: async (payload, scope) => changesIn((await this.runtime.call(handler, [payload], scope))[0], event),
     }))
@@ -87,7 +96,7 @@ export class Handlers implements Hooks {
     const changes: Args = {}
     const failures: string[] = []
     const decides = EVENTS[event].returns && !EVENTS[event].onlyInforms
-    for (const handler of [...(this.byEvent.get(event) ?? [])]) {
+    for (const handler of this.handlersOf(event, 'name' in payload ? payload.name : undefined)) {
       const current: Args = { ...payload, ...changes }
       if (Array.isArray(current.messages)) current.messages = lazyList(current.messages)
       try {

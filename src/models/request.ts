@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { JSONSchema7, LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import { whenAborted } from '../core/async.ts'
 import { merged } from '../core/merge.ts'
@@ -9,7 +8,6 @@ import type { Options, ToolSpec } from '../settings/settings.ts'
 import { wireApi } from './cloud/apis.ts'
 import { estimatedUsage, findWindow, learnWindow, outputCaps, outputLimit, reportedUsage } from './facts.ts'
 import { explainFailure, ModelError } from './failures.ts'
-import { withFreshKey } from './fresh-key.ts'
 import { parseQuotas, type Quota } from './limits.ts'
 import { Omissions } from './omissions.ts'
 import { type PromptInput, toPrompt } from './prompt.ts'
@@ -35,6 +33,8 @@ export interface ModelRequest extends PromptInput {
   beforeAttempt(): void
   /** Called after each attempt, a failed one too. */
   charge(usage: Usage | undefined, ms: number): void
+  /** Resolves when the next attempt is due. False leaves the request unanswered, for another model to take. */
+  shouldRetry(failure: ModelError): Promise<boolean>
   onQuotas(quotas: Quota[]): void
   /** The keys of what this model has refused of the history. */
   omitted: readonly string[]
@@ -44,10 +44,6 @@ export interface ModelRequest extends PromptInput {
 
 type Attempt = ModelRequest & { maxOutput?: number }
 
-const FIRST_RETRY_MS = 500
-/** The second wait for a provider that is overloaded, so that three retries outlast ten seconds. */
-const BUSY_RETRY_MS = 4000
-const LONGEST_WAIT_MS = 120_000
 const LEAST_OUTPUT_TOKENS = 1024
 
 export const toolsAsText = (tools: readonly ToolSpec[]): string =>
@@ -129,19 +125,6 @@ async function usageOf(
   return estimatedUsage(request.model, input, output)
 }
 
-/** How long to wait before the next attempt. Throws when there should be none. */
-function retryDelay(failure: ModelError, retries: number, { options }: ModelRequest): number {
-  if (failure.kind !== 'transient' || retries >= options.max_retries) throw failure
-  const { retryAfterMs, isBusy } = failure.details
-  const backOff = (first: number, doublings: number): number =>
-    Math.min(30_000, Math.round(first * 2 ** doublings * (1 + Math.random() / 4)))
-  const least = isBusy && retries > 0 ? backOff(BUSY_RETRY_MS, retries - 1) : 0
-  const delay = Math.max(least, retryAfterMs ?? backOff(FIRST_RETRY_MS, retries))
-  if (delay > LONGEST_WAIT_MS)
-    throw new ModelError(`${failure.message} Try again in ${formatDuration(delay)}.`, 'final')
-  return delay
-}
-
 /** A lower limit on output with which the request would pass, if the failure shows one. */
 function lowerOutput({ details: { maxOutput, perMinute } }: ModelError, asked?: number): number | undefined {
   if (maxOutput) return maxOutput < (asked ?? Number.POSITIVE_INFINITY) ? maxOutput : undefined
@@ -151,27 +134,31 @@ function lowerOutput({ details: { maxOutput, perMinute } }: ModelError, asked?: 
   return room >= LEAST_OUTPUT_TOKENS && room < asked ? room : undefined
 }
 
-/** One reply, with retries. When stopped it returns the text so far, marked as cut off and without calls. */
-export async function requestReply(request: ModelRequest): Promise<AssistantMessage> {
-  const { model, options, signal, emit } = request
-  if (request.key.fresh) return withFreshKey(request.key, signal, (key) => requestReply({ ...request, key }))
-  const protocol = await protocolFor({
-    model,
-    apiKey: request.key.value,
-    reasoning: options.reasoning,
-    cacheKey: request.cacheKey,
-    body: request.body,
-  })
+/** @param refused a key that expires and has just been refused, and so needs a refresh */
+async function connect(request: ModelRequest, refused?: string): Promise<{ key: Key; protocol: Protocol }> {
+  const { model, options, cacheKey, body, signal } = request
+  const { source, fresh } = request.key
+  const key = fresh ? { source, value: await fresh(signal, refused) } : request.key
+  const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
+  return { key, protocol }
+}
+
+/** One model's reply. When stopped it returns the text so far, marked as cut off and without calls. */
+export async function requestReply(request: ModelRequest): Promise<AssistantMessage | undefined> {
+  const { model, signal, emit } = request
+  let connection = await connect(request)
+  let mayRefresh = request.key.fresh !== undefined
   const omissions = new Omissions(request.messages, model.ref, request.omitted)
   let maxOutput = outputLimit(model)
   let formatRefusal: string | undefined
-  for (let retries = 0; ; ) {
+  for (;;) {
+    const { key, protocol } = connection
     signal.throwIfAborted()
     request.beforeAttempt()
     const reply = new ReplyBuilder(protocol, emit)
     const started = Date.now()
     const format = formatRefusal ? undefined : request.format
-    const attempt = { ...request, messages: omissions.messages, maxOutput, format }
+    const attempt = { ...request, key, messages: omissions.messages, maxOutput, format }
     const failure = await stream(attempt, protocol, reply).catch((error: ModelError) => error)
     const ms = Date.now() - started
     const message = reply.message(model.ref)
@@ -180,13 +167,18 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
     if (!failure) {
       if (omissions.notice) request.onOmitted(omissions.keys, omissions.notice)
       request.format?.onAccepted(formatRefusal)
-      await findWindow(model, request.key, signal)
+      await findWindow(model, key, signal)
       return { ...message, usage }
     }
     if (signal.aborted) {
       const { text, reasoning } = message
       const parts = message.parts?.filter(({ type }) => type !== 'tool_call')
       return { role: 'assistant', text, reasoning, parts, model: model.ref, cut_off: 'stopped' }
+    }
+    if (mayRefresh && failure.details.status === 401) {
+      mayRefresh = false
+      connection = await connect(request, key.value)
+      continue
     }
     if (failure.details.window) await learnWindow(model, failure.details.window)
     if (failure.details.maxOutput) outputCaps.set(model.ref, failure.details.maxOutput)
@@ -199,14 +191,6 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
       continue
     }
     if (isUntouched && (lower || omissions.tryAnother(failure))) continue
-    const delay_ms = retryDelay(failure, retries++, request)
-    emit({
-      type: 'retry',
-      attempt: retries,
-      attempts: options.max_retries,
-      delay_ms,
-      reason: failure.message,
-    })
-    await sleep(delay_ms, undefined, { signal })
+    if (!(await request.shouldRetry(failure))) return undefined
   }
 }

@@ -11,7 +11,7 @@ import type { LanguageServers } from '../lsp/servers.ts'
 import type { Quota } from '../models/limits.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import type { McpServers } from '../tools/mcp/servers.ts'
-import type { OpenTurns } from './turn-stats.ts'
+import { type OpenTurns, type Outcome, outcomeOf } from './turn-stats.ts'
 import type { Workspace } from './workspace.ts'
 
 interface Needs {
@@ -110,13 +110,12 @@ export class Agents {
 
   /** A turn of the main agent, with what follows from how it ends. */
   async runTurn(turn: Turn, message: UserMessage, schema?: Args): Promise<void> {
-    const { config, workspace, mcp, goals, freshScope } = this.needs
-    const finish = (status: string, reply: string, error?: string): Promise<unknown> =>
+    const { config, workspace, mcp, goals, freshScope, openTurns } = this.needs
+    const finish = (outcome: Outcome): Promise<unknown> =>
       // After Stop the turn's own signal is spent, and the handlers must still run.
-      fireForMain({ ...turn, ...freshScope() }, 'turn_end', { status, reply, error })
+      fireForMain({ ...turn, ...freshScope() }, 'turn_end', { ...openTurns.soFar(), ...outcome })
     this.log.noteLocation(await workspace.location())
     config.keepModel()
-    let reply: string
     try {
       await mcp.settle(turn.signal)
       const final = await this.main.tracker
@@ -124,16 +123,16 @@ export class Agents {
         .catch((error) => (error instanceof Halted ? undefined : Promise.reject(error)))
       turn.signal.throwIfAborted()
       if (schema && !final) throw new BadReply('schema', 'The goal ended the turn before a reply fitted the schema.')
-      if (schema) this.needs.openTurns.noteOutput(final?.output)
-      reply = final?.reply ?? ''
+      if (schema) openTurns.noteOutput(final?.output)
     } catch (error) {
       const isStopped = turn.signal.aborted
       goals.active?.pause(
         isStopped ? (whyStopped(turn.signal) ?? 'you stopped it') : `a turn failed: ${messageOf(error)}`,
       )
-      await finish(isStopped ? 'stopped' : 'failed', '', isStopped ? undefined : messageOf(error))
+      // A turn that has begun was not refused.
+      await finish({ ...outcomeOf(error, turn.signal), status: isStopped ? 'stopped' : 'failed' })
       throw error
     }
-    await finish('done', reply)
+    await finish({ status: 'done' })
   }
 }

@@ -3,6 +3,7 @@ import { relative } from 'node:path'
 import type { Turn } from '../agent/turn.ts'
 import { asFile } from '../changes/checkpoints/version.ts'
 import { earliest, isUnknown, latest, netChanges } from '../changes/net-changes.ts'
+import { failureReason, messageOf, type Stopped, UsageError } from '../core/errors.ts'
 import { addUsage, NO_USAGE } from '../core/messages.ts'
 import type { ChangedFile, DeniedCall, EventOf, Goal, Scope, SessionEvent, StopReason, Usage } from '../core/types.ts'
 import type { SessionLog } from '../store/session-log.ts'
@@ -10,6 +11,17 @@ import type { Logged } from '../store/session-state.ts'
 import { isInside } from '../system/paths.ts'
 
 type Result = Omit<EventOf<'turn.end'>, 'type' | 'turn' | 'status' | 'error'>
+
+export type Outcome = Pick<EventOf<'turn.end'>, 'status' | 'error' | 'stop_reason'>
+
+/** How work ends that threw. */
+export function outcomeOf(error: unknown, signal: AbortSignal): Outcome {
+  const status = error instanceof UsageError ? 'refused' : 'failed'
+  if (!signal.aborted) return { status, stop_reason: failureReason(error), error: messageOf(error) }
+  const { reason = 'stopped', message }: Partial<Stopped> = signal.reason
+  // Only a cap is an error, since whoever else stops a turn knows of it.
+  return { status: 'stopped', stop_reason: reason, ...(reason !== 'stopped' && { error: message }) }
+}
 
 /** How the turn of a goal ends that nothing interrupted. A goal that is missing here was ended by the model. */
 const GOAL_ENDS: Partial<Record<Goal['status'], StopReason>> = {
@@ -82,6 +94,12 @@ export class OpenTurns {
     const stats = this.open.get(turn) ?? new TurnStats(this.log())
     this.open.delete(turn)
     return stats.result(this.log())
+  }
+
+  /** What `turn.end` would say now of the turn that the main agent is working on. */
+  soFar(): Result & { turn: string } {
+    const [turn = '', stats = new TurnStats(this.log())] = [...this.open].findLast(([, each]) => !each.isBeside) ?? []
+    return { turn, ...stats.result(this.log()) }
   }
 
   follow(event: SessionEvent): void {

@@ -1,6 +1,6 @@
 // The events that a config can handle, and how the host fires them.
 
-import type { Args, Message, Reminder, Scope, Summary, ToolOutput } from '../core/types.ts'
+import type { Args, EventOf, Message, Reminder, Scope, Summary, ToolOutput, Usage } from '../core/types.ts'
 import type { NamedCallback } from './callback.ts'
 
 /** What each event gives its handlers, and which fields they may return. */
@@ -11,6 +11,11 @@ export interface HookEvents {
     { model: string; messages: readonly Message[]; agent?: string; purpose: string },
     { model?: string; messages?: Message[]; body?: Args },
   ]
+  request_error: [
+    { error: string; kind: string; attempt: number; model: string; agent?: string },
+    { model?: string; wait_ms?: number },
+  ]
+  step_end: [{ agent?: string; model?: string; usage?: Usage }, object]
   tool_call: [{ id: string; name: string; args: Args; agent?: string }, { args?: Args; block?: string; ask?: string }]
   tool_result: [
     { id: string; name: string; args: Args; text: string; is_error: boolean; agent?: string },
@@ -25,7 +30,7 @@ export interface HookEvents {
   worktree_start: [{ path: string; checkout: string }, object]
   session_end: [{ id: string }, object]
   message: [Message, object]
-  turn_end: [{ status: string; reply: string; error?: string }, object]
+  turn_end: [Omit<EventOf<'turn.end'>, 'type'>, object]
   status_change: [{ status: Summary['status']; question?: string; outcome?: string; ms?: number }, object]
   goal_change: [{ goal: Summary['goal'] }, object]
 }
@@ -35,7 +40,8 @@ export type HookName = keyof HookEvents
 export type HookedCall = HookEvents['approval'][0]
 
 export interface Hooks {
-  has(event: HookName): boolean
+  /** @param tool counts only the handlers that get this tool's calls */
+  has(event: HookName, tool?: string): boolean
   /** The handlers one by one, for a caller that guards each. */
   each<Name extends HookName>(event: Name): NamedCallback<HookEvents[Name][0], HookEvents[Name][1]>[]
   /** Runs the handlers in order and returns the fields they changed. Rejects when one throws. */

@@ -10,7 +10,7 @@ export type Grouping = (typeof GROUPINGS)[number]
 
 const UNKNOWN = 'unknown'
 
-interface Request extends Record<Grouping, string> {
+interface Charge extends Record<Grouping, string> {
   usage: Usage
   /** The same in every copy of its log. */
   key: string
@@ -30,10 +30,10 @@ function localDay(at: string): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? UNKNOWN
 }
 
-function requestsIn(records: readonly Stamped[]): Request[] {
-  const requests: Request[] = []
+function requestsIn(records: readonly Stamped[]): Charge[] {
+  const requests: Charge[] = []
   /** An older log names a request's model only in the reply that follows it. */
-  let unnamed: Request[] = []
+  let unnamed: Charge[] = []
   let [project, lastModel, forkedAt] = [UNKNOWN, UNKNOWN, '']
   for (const record of records) {
     if (record.type === 'session' && record.forked_from) forkedAt = record.at
@@ -54,14 +54,14 @@ function requestsIn(records: readonly Stamped[]): Request[] {
 }
 
 /** What a fork inherited counts with the original, or with one of its forks if the original has been deleted. */
-function countedOnce(requests: Request[]): Request[] {
+function countedOnce(requests: Charge[]): Charge[] {
   const own = requests.filter(({ isInherited }) => !isInherited)
   const inherited = new Map(requests.filter(({ isInherited }) => isInherited).map((each) => [each.key, each]))
   for (const { key } of own) inherited.delete(key)
   return [...own, ...inherited.values()]
 }
 
-const totalOf = (requests: Request[]): Total => ({
+const totalOf = (requests: Charge[]): Total => ({
   requests: requests.length,
   ...requests.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
   known_cost: requests.reduce((sum, { usage }) => sum + (usage.cost ?? 0), 0),
@@ -80,7 +80,7 @@ export function usageReport(by: readonly Grouping[]): { rows: UsageRow[]; total:
       }
     }),
   )
-  const groups = new Map<string, Request[]>()
+  const groups = new Map<string, Charge[]>()
   for (const request of requests) {
     const key = by.map((name) => request[name]).join('\0')
     const group = groups.get(key) ?? []

@@ -12,6 +12,8 @@ import type {
   ToolMessage,
 } from '../core/types.ts'
 
+export type CallOutcome = 'done' | 'failed' | NonNullable<ToolMessage['cause']>
+
 export interface CallItem {
   kind: 'call'
   /** The id that the model gave it. */
@@ -19,11 +21,11 @@ export interface CallItem {
   name: string
   args: Args
   details: CallDetails
-  /** `pending` until its turn comes, and `asking` while the user is asked about it. */
-  state: 'pending' | 'asking' | 'running' | 'ended'
+  /** `pending` until its turn comes, `asking` while the user is asked about it, and in the end its outcome. */
+  state: 'pending' | 'asking' | 'running' | CallOutcome
   /** The end of its output, while it runs. */
   live: string
-  result?: Pick<ToolMessage, 'text' | 'is_error' | 'diff' | 'ms'>
+  result?: Pick<ToolMessage, 'text' | 'diff' | 'ms'>
   /** What a renderer shows in place of its output. */
   lines?: Lines
   /** The items of the sub-agents that it started follow it. */
@@ -95,6 +97,14 @@ export interface View extends Transcript {
   /** What the latest events did to the items. */
   changes: readonly Change[]
 }
+
+export const outcomeOf = ({ is_error, cause }: ToolMessage): CallOutcome => (is_error ? (cause ?? 'failed') : 'done')
+
+export const hasEnded = ({ state }: CallItem): boolean => !['pending', 'asking', 'running'].includes(state)
+
+/** What a call that has ended badly said. */
+export const errorOf = ({ state, result }: CallItem): string | undefined =>
+  state === 'done' ? undefined : result?.text
 
 /** A call's time that is shorter than this is not worth the eye's while. */
 export const NOTABLE_MS = 500

@@ -9,7 +9,16 @@ import type {
   ToolCall,
   UserMessage,
 } from '../core/types.ts'
-import type { AgentItem, CallItem, Change, Item, ItemOf, Transcript } from './items.ts'
+import {
+  type AgentItem,
+  type CallItem,
+  type Change,
+  hasEnded,
+  type Item,
+  type ItemOf,
+  outcomeOf,
+  type Transcript,
+} from './items.ts'
 
 export const EMPTY_TRANSCRIPT: Transcript = { items: [], messages: 0, passing: 0, streaming: [] }
 
@@ -140,7 +149,8 @@ export class TranscriptDraft implements Transcript {
   settle(): void {
     this.dropStream()
     for (const [index, item] of this.items.entries())
-      if (item.kind === 'call' && item.state !== 'ended') this.replace(index, { ...item, state: 'ended', live: '' })
+      if (item.kind === 'call' && !hasEnded(item))
+        this.replace(index, { ...item, state: item.state === 'pending' ? 'skipped' : 'stopped', live: '' })
   }
 
   private openCallIndex(callId: string): number {
@@ -187,8 +197,8 @@ export class TranscriptDraft implements Transcript {
     if (message.role === 'assistant') this.addReply(message)
     else if (message.role === 'user') this.addUser(message)
     else {
-      const { text, is_error, diff, ms } = message
-      this.changeCall(message.id, () => ({ state: 'ended', live: '', result: { text, is_error, diff, ms } }))
+      const { text, diff, ms } = message
+      this.changeCall(message.id, () => ({ state: outcomeOf(message), live: '', result: { text, diff, ms } }))
     }
     this.messages++
   }

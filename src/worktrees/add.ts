@@ -27,11 +27,12 @@ async function startingPoint(cwd: string): Promise<string> {
  * Adds a git worktree at the checkout's commit, with its files as they are now. Gives their names.
  * It has no index until `fillIndex`.
  * @param branch a new one. Without it, HEAD is detached.
+ * @param fill puts other files there instead
  */
 export async function addWorktree(
   checkout: Checkout,
   path: string,
-  { branch, signal }: { branch?: string; signal?: AbortSignal },
+  { branch, signal, fill }: { branch?: string; signal?: AbortSignal; fill?(names: string[]): Promise<string[]> },
 ): Promise<string[]> {
   const { root } = checkout
   const [names, commit] = await Promise.all([listFiles(root, gitOf(checkout).dir, signal), startingPoint(root)])
@@ -40,6 +41,7 @@ export async function addWorktree(
     gitInTurn(['worktree', 'add', '--quiet', '--no-checkout', ...head, path, commit], { cwd: root })
   // It may also have met one that another process is making, or one that is being removed.
   await (branch ? add() : add().catch(add))
+  if (fill) return fill(names)
   await copyFiles(root, path, names, signal)
   return names
 }

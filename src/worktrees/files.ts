@@ -8,7 +8,7 @@ import { runGit } from '../project/git.ts'
 import { onDisk, printable, splitNames } from '../system/file-names.ts'
 
 /** Copying blocks, so the screen and Esc get their turn this often. */
-const BATCH = 250
+export const BATCH = 250
 
 /** The folders that lead to a relative name, outermost first. */
 export const foldersOf = (name: string): string[] =>

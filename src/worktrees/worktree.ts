@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
+import type { PastFiles } from '../changes/after-turn.ts'
 import type { FileDiff } from '../changes/review/diff.ts'
 import { both, oneAtATime, randomId } from '../core/async.ts'
 import { UsageError } from '../core/errors.ts'
@@ -11,6 +12,7 @@ import { removeTree, writeAtomic } from '../system/files.ts'
 import { type Lock, lock } from '../system/lock.ts'
 import { addWorktree, fillIndex } from './add.ts'
 import { foldersOf, listFiles, listIgnored, statsUnder } from './files.ts'
+import { writePast } from './past.ts'
 import { folderFor, gitOf } from './places.ts'
 import { type Difference, Snapshots } from './snapshots.ts'
 
@@ -26,6 +28,15 @@ interface WorktreeRecord {
   setUp: string[]
   /** What file tools wrote, which is merged even if git ignores it. */
   written: string[]
+}
+
+interface Recipe {
+  task: string
+  signal: AbortSignal
+  /** What it holds, if not the checkout as it is now. */
+  past?: PastFiles
+  /** Prepares it. What that changes is no part of its work. */
+  setUp?(worktree: Worktree): Promise<unknown>
 }
 
 export function readRecord(dir: string): WorktreeRecord | undefined {
@@ -71,15 +82,15 @@ export class Worktree {
     this.lock = lock(`${this.dir}.lock`, (pid) => new UsageError(`The worktree ${id} is in use, by process ${pid}.`))
   }
 
-  /** @param setUp prepares it. What that changes is no part of its work. */
-  static async create(
-    checkout: Checkout,
-    { task, signal, setUp }: { task: string; signal: AbortSignal; setUp?(worktree: Worktree): Promise<unknown> },
-  ): Promise<Worktree> {
+  static async create(checkout: Checkout, { task, signal, past, setUp }: Recipe): Promise<Worktree> {
     const worktree = new Worktree(checkout, randomId())
-    const { path, snapshots } = worktree
+    const { path, gitDir, snapshots } = worktree
+    const fill = past && ((now: string[]) => writePast({ from: checkout.root, to: path, gitDir }, now, past, signal))
     try {
-      const [names] = await both(addWorktree(checkout, path, { signal }), snapshots.init(gitOf(checkout).commonDir))
+      const [names] = await both(
+        addWorktree(checkout, path, { signal, fill }),
+        snapshots.init(gitOf(checkout).commonDir),
+      )
       // An ignored or empty working directory has not been copied.
       mkdirSync(join(path, relative(checkout.root, checkout.cwd)), { recursive: true })
       const statsOf = statsUnder(path)
@@ -89,7 +100,7 @@ export class Worktree {
       if (setUp) {
         await setUp(worktree)
         const [now, copied] = [await worktree.snapshot({ written: [], setUp: [] }), new Set(files)]
-        const ignored = await listIgnored(path, worktree.gitDir)
+        const ignored = await listIgnored(path, gitDir)
         made = [...now.files, ...now.repositories, ...ignored].filter((name) => !copied.has(name))
         base = (await worktree.snapshot({ written: [], setUp: made })).tree
       }

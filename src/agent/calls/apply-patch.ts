@@ -78,7 +78,7 @@ async function prepareAll(
       await call.preview()
       prepared.set(args.path, call)
     } catch (error) {
-      throw new Error(`${args.path}: ${messageOf(error)}`)
+      throw new Error(`${args.path}: ${messageOf(error)}`, { cause: error })
     }
   }
   return prepared
@@ -92,7 +92,7 @@ export async function applyPatch(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const prepared = await prepareAll(turn, patch, tools, context).catch((error) => {
-    throw new Error(`Nothing was changed. ${messageOf(error)}`)
+    throw new Error(`Nothing was changed. ${messageOf(error)}`, { cause: error })
   })
   const [texts, diffs]: [string[], string[]] = [[], []]
   // Between the changes of one patch, the code need not make sense.

@@ -11,7 +11,7 @@ import { findConfiner } from '../../sandbox/availability.ts'
 import { pluginDirs, type Rules } from '../../settings/settings.ts'
 import { approvals } from '../../store/user-data.ts'
 import { isInside, keptOutputDir, realPath, shortPath } from '../../system/paths.ts'
-import { denial, fireAndReport, type Turn } from '../turn.ts'
+import { denial, fire, type Turn } from '../turn.ts'
 import { sessionRules, updatePorts } from './session-rules.ts'
 
 type Asking = Extract<Verdict, { kind: 'ask' }>
@@ -155,8 +155,7 @@ export async function authorize(turn: Turn, call: ProposedCall): Promise<Executi
   if (verdict.kind === 'allow') return verdict.execution
 
   const { id, name, args } = call
-  const report = (text: string): void => agent.main.notify('error', text)
-  const { allow, block } = await fireAndReport(settings.hooks, 'approval', { id, name, args }, turn, report)
+  const { allow, block } = await fire(turn, 'approval', { id, name, args })
   if (block) throw denial(turn, call, `Blocked: ${block}`)
   if (allow) return verdict.execution
   if (name !== 'network' && (await settings.hooks.approves?.(call, isPlainQuestion(policy, call, verdict), turn)))

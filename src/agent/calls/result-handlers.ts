@@ -17,7 +17,7 @@ function separate(joined: string): Pick<ToolOutput, 'text' | 'diff'> {
   }
 }
 
-export const isReviewed = ({ settings }: Turn): boolean => settings.hooks.has('tool_result')
+export const isReviewed = ({ settings }: Turn, tool: string): boolean => settings.hooks.has('tool_result', tool)
 
 export const maskedOutput = (output: ToolOutput): ToolOutput => ({
   ...output,
@@ -27,7 +27,7 @@ export const maskedOutput = (output: ToolOutput): ToolOutput => ({
 
 export async function reviewOutput(turn: Turn, { id, name, args }: ToolCall, given: ToolOutput): Promise<ToolOutput> {
   const output = maskedOutput(given)
-  if (!isReviewed(turn)) return output
+  if (!isReviewed(turn, name)) return output
   try {
     const { text, diff, is_error = false } = output
     const payload = { id, name, args, text: diff ? text + OPEN + diff + CLOSE : text, is_error, agent: agentName(turn) }
@@ -35,10 +35,12 @@ export async function reviewOutput(turn: Turn, { id, name, args }: ToolCall, giv
     if (context) turn.agent.pendingContext.push(context)
     return { ...output, ...changed, ...(diff && changed.text !== undefined && separate(changed.text)) }
   } catch (error) {
-    const cause = turn.signal.aborted ? 'the user stopped it' : `a tool_result handler failed: ${messageOf(error)}`
+    const [cause, detail] = turn.signal.aborted
+      ? ['the user stopped it', '']
+      : ['a tool_result handler failed', `: ${messageOf(error)}`]
     // A handler's message often quotes the very text that it was meant to keep back.
-    turn.agent.main.notify('error', `The result of ${name} was withheld: ${cause}`)
-    return { text: `The tool ran, but its result is withheld, because ${cause.split(':')[0]}.`, is_error: true }
+    turn.agent.main.notify('error', `The result of ${name} was withheld: ${cause}${detail}`)
+    return { text: `The tool ran, but its result is withheld, because ${cause}.`, is_error: true }
   }
 }
 

@@ -15,7 +15,7 @@ import { isInside } from '../../system/paths.ts'
 import { checkArguments } from '../../tools/arguments.ts'
 import { repairArguments } from '../../tools/repair.ts'
 import { MAX_RESULT_CHARS, pathOf, type Shell, type Tool, type ToolContext, withDetails } from '../../tools/tool.ts'
-import { agentName, checkBudgets, denial, type Turn } from '../turn.ts'
+import { agentName, checkBudgets, Denied, denial, Halted, type Turn } from '../turn.ts'
 import { authorize, policyFor } from './approval.ts'
 import { watchDiagnostics } from './diagnostics.ts'
 import { shortened } from './long-result.ts'
@@ -61,7 +61,7 @@ const MAX_DEPTH = 8
 
 async function guard(turn: Turn, call: ToolCall): Promise<Guarded> {
   const { id, name, args } = call
-  if (!turn.settings.hooks.has('tool_call')) return { args }
+  if (!turn.settings.hooks.has('tool_call', name)) return { args }
   const changed = await turn.settings.hooks
     .fire('tool_call', { id, name, args, agent: agentName(turn) }, turn)
     .catch((error) => {
@@ -99,9 +99,16 @@ async function shellFor(turn: Turn, execution: Execution | undefined, command = 
   }
 }
 
+function causeIn(error: unknown): ToolOutput['cause'] {
+  if (error instanceof Denied) return 'refused'
+  if (error instanceof Halted) return 'skipped'
+  return error instanceof Error ? causeIn(error.cause) : undefined
+}
+
 const failure = ({ signal }: Turn, error: unknown): ToolOutput => ({
   text: signal.aborted ? describeStop(signal) : messageOf(error),
   is_error: true,
+  cause: signal.aborted ? undefined : causeIn(error),
 })
 
 function resultOf(
@@ -112,7 +119,8 @@ function resultOf(
 ): CallResult {
   const { is_error = false, images, diff, seen, text: whole } = maskedOutput(output)
   const text = shortened(turn, whole, maxChars)
-  return { message: { role: 'tool', id, name, text, is_error, images, diff, ms }, seen }
+  const cause = is_error ? (output.cause ?? (turn.signal.aborted ? 'stopped' : undefined)) : undefined
+  return { message: { role: 'tool', id, name, text, is_error, cause, images, diff, ms }, seen }
 }
 
 /** The arguments as the handlers leave them. Those see each under its proper name, so that no synonym gets past one. */
@@ -131,6 +139,7 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
     depth: parent.depth + 1,
     call: asked.id,
     running: undefined,
+    isReviewed: parent.isReviewed || isReviewed(parent, asked.name),
     onOutput,
   }
   const checkMayStart = (): void => {
@@ -163,14 +172,14 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
     shell: {},
     seenDigest: options.seenDigest,
     maySearch: (path) => maySearch(policy(), path),
-    isReviewed: isReviewed(turn),
+    isReviewed: isReviewed(turn, tool.name) || (tool.name === 'job' && isReviewed(turn, 'bash')),
     asBashOutput: (command, text) => asBashOutput(turn, command, text),
     // A secret can be split between two pieces of live output, so with a handler that may redact, none is shown.
-    onOutput: isReviewed(turn) ? () => {} : onOutput,
+    onOutput: turn.isReviewed ? () => {} : onOutput,
   }
   const preview = async (): Promise<string | undefined> => {
     const diff = await tool.preview?.(args, context)
-    return diff && masked(isReviewed(turn) ? withoutContext(diff) : diff)
+    return diff && masked(turn.isReviewed ? withoutContext(diff) : diff)
   }
   const execution = tool.unguarded ? undefined : await authorize(turn, { ...call, granted: options.granted, preview })
 
@@ -223,11 +232,13 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
 }
 
 /** Runs a call if it may. Whatever goes wrong becomes its result. */
-export const executeCall = (turn: Turn, asked: ToolCall, options: CallOptions): Promise<CallResult> =>
-  prepareCall(turn, asked, options).then(
+export function executeCall(turn: Turn, asked: ToolCall, options: CallOptions): Promise<CallResult> {
+  const skipped = turn.signal.aborted && ({ cause: 'skipped' } as const)
+  return prepareCall(turn, asked, options).then(
     ({ run }) => run(),
-    (error) => resultOf(turn, asked, failure(turn, error)),
+    (error) => resultOf(turn, asked, { ...failure(turn, error), ...skipped }),
   )
+}
 
 /** A call that Lua or the host makes, through the same handlers and permissions as the model's. */
 export function callTool(turn: Turn, name: string, args: Args, granted?: string[]): Promise<CallResult> {

@@ -8,7 +8,7 @@ import { findRule, isAmong } from '../../policy/rules.ts'
 import type { LuaTool } from '../../settings/settings.ts'
 import { BUILT_IN_TOOLS } from '../../tools/built-in.ts'
 import { noEffects, objectSchema, type Tool } from '../../tools/tool.ts'
-import type { Turn } from '../turn.ts'
+import { modelOf, type Turn } from '../turn.ts'
 import { withCatalog } from './catalog.ts'
 
 const findSkills = ({ modelSkills }: Context): Tool => ({
@@ -46,7 +46,7 @@ const fromLua = ({ name, description, parameters, read_only, delegates, sub_agen
   run: (args, { scope }) => run(args, scope),
 })
 
-type Offer = Pick<Turn, 'agent' | 'settings' | 'context'>
+type Offer = Pick<Turn, 'agent' | 'settings' | 'context' | 'fallbackModel'>
 
 /** The session's tools, in a stable order. */
 export function availableTools({ agent, settings, context }: Offer): Tool[] {
@@ -73,7 +73,7 @@ export function toolsFor(offer: Offer): Tool[] {
   const usable = availableTools(offer).filter(
     (tool) => isAmong(settings.onlyTools, tool.name) && (isMain || (!tool.isForMainOnly && isGiven(tool))),
   )
-  const [provider = '', ...id] = (options.model ?? settings.model ?? '').split('/')
+  const [provider = '', ...id] = (modelOf(offer) ?? '').split('/')
   return withCatalog(
     usable,
     settings.options.tool_catalog_chars,

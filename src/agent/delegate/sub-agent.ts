@@ -49,6 +49,8 @@ function runIn(parent: Turn, task: SubAgentTask): Promise<unknown> {
       depth: parent.depth + 1,
       takeSteering: undefined,
       running: undefined,
+      isReviewed: undefined,
+      fallbackModel: undefined,
     }
     const claim = { dir: root, writes: mayWrite && !worktree }
     const sayItWaits = (): void => agent.emit({ type: 'progress', text: 'waiting for its turn' })

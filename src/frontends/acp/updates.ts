@@ -8,7 +8,7 @@ import type {
 import { callDetails, describeNotice, plainDetails } from '../../core/messages.ts'
 import { fenced } from '../../core/text.ts'
 import type { CallDetails, ToolCall } from '../../core/types.ts'
-import type { CallItem, Change } from '../../view/items.ts'
+import { type CallItem, type Change, hasEnded } from '../../view/items.ts'
 
 const KINDS: Record<CallDetails['kind'], ToolKind> = {
   read: 'read',
@@ -68,13 +68,9 @@ function callUpdates(item: CallItem, before: CallItem | undefined): SessionUpdat
   const call = callOf({ ...item, id: callId })
   const begins = state !== 'pending' && (before?.state ?? 'pending') === 'pending'
   const updates: SessionUpdate[] = begins ? [{ sessionUpdate: 'tool_call', ...call, status: 'in_progress' }] : []
-  if (state === 'ended')
+  if (hasEnded(item))
     updates.push(
-      resultOf(
-        callId,
-        result?.is_error ?? true,
-        result?.diff ? diffsOf(result.diff, call) : output(result?.text ?? ''),
-      ),
+      resultOf(callId, state !== 'done', result?.diff ? diffsOf(result.diff, call) : output(result?.text ?? '')),
     )
   else if (live !== (before?.live ?? ''))
     updates.push({ sessionUpdate: 'tool_call_update', toolCallId: callId, content: output(live) })

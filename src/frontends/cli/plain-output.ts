@@ -1,7 +1,7 @@
 import { describeNotice, withParagraph } from '../../core/messages.ts'
 import { oneLine } from '../../core/text.ts'
 import type { Emit } from '../../core/types.ts'
-import type { Change } from '../../view/items.ts'
+import { type Change, errorOf } from '../../view/items.ts'
 import { EMPTY_VIEW, reduce } from '../../view/view.ts'
 import { print, printError } from './exit.ts'
 
@@ -30,7 +30,8 @@ export function plainOutput(): Emit {
         const was = before?.kind === 'call' ? before.state : undefined
         if (!was) supersedeReply()
         if (was === 'pending' && item.state === 'running') printError(`→ ${item.name} ${item.details.subject}`)
-        if (was !== 'ended' && item.result?.is_error) printError(`  ✗ ${oneLine(item.result.text, 400)}`)
+        const error = was === item.state ? undefined : errorOf(item)
+        if (error !== undefined) printError(`  ✗ ${oneLine(error, 400)}`)
         return
       }
       case 'notice':

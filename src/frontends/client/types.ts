@@ -177,6 +177,10 @@ export interface Notice {
    * What it is about, such as environment, goal, job or files.
    */
   kind: string
+  /**
+   * The id of the job that it is about.
+   */
+  job?: string
   text: string
 }
 export interface Image {
@@ -265,6 +269,10 @@ export interface ToolMessage {
   name: string
   text: string
   is_error: boolean
+  /**
+   * Why it is an error, unless the call itself failed. A skipped call never began.
+   */
+  cause?: 'refused' | 'stopped' | 'skipped'
   images?: Image[]
   /**
    * The hunks of a unified diff, for people.

@@ -3,7 +3,7 @@ import type { CallDetails, NoticeLevel } from '../../core/types.ts'
 import { isToldByAgents } from '../../view/delegation.ts'
 import { countChanges } from '../../view/diff.ts'
 import type { AgentItem, CallItem, Item } from '../../view/items.ts'
-import { NOTABLE_MS } from '../../view/items.ts'
+import { errorOf, NOTABLE_MS } from '../../view/items.ts'
 import type { Segment } from '../../view/segments.ts'
 import { diffStats, drawDiff } from './diff.ts'
 import { drawLines, moreLines } from './drawn.ts'
@@ -58,20 +58,21 @@ function toolState({ details, state, result }: CallItem, startedAt = Date.now())
   const elapsed = Date.now() - startedAt
   if (state === 'running')
     return [span(spinner(), 'accent'), span(elapsed < NOTABLE_MS ? '' : ` ${formatDuration(elapsed)}`, 'dim')]
-  const { is_error = true, diff, ms } = result ?? {}
+  const { diff, ms } = result ?? {}
   const isTimed = ms !== undefined && (details.kind === 'execute' || ms >= NOTABLE_MS)
   const time = isTimed ? [span(` ${formatDuration(ms)}`, 'dim')] : []
-  if (is_error) return [span('✗', 'error'), ...time]
+  if (state === 'stopped' || state === 'skipped') return [span(state, 'dim'), ...time]
+  if (state !== 'done') return [span('✗', 'error'), ...time]
   return diff ? diffStats(countChanges(diff)) : [span('✓', 'success'), ...time]
 }
 
-function toolDetail({ details, live, result, lines }: CallItem, look: Look): Line[] {
+function toolDetail({ details, state, live, result, lines }: CallItem, look: Look): Line[] {
   if (lines) return drawLines(lines, look.width, look.unfolded ? Number.POSITIVE_INFINITY : FOLDED_ROWS.drawn)
   if (!result)
     return excerpt(live.trimEnd(), ['dim'], { ...look, unfolded: false }, FOLDED_ROWS.live, 'end').slice(
       -FOLDED_ROWS.live,
     )
-  if (result.is_error)
+  if (state !== 'done')
     return excerpt(
       result.text,
       [details.kind === 'execute' ? 'dim' : 'error'],
@@ -142,7 +143,7 @@ function drawAgent(agent: AgentItem, look: Look, startedAt?: number): Line[] {
 function outcomeOfAgents(call: CallItem, look: Look, agent?: Block): Line[] {
   const hasAgentSaidIt = agent?.item.kind === 'agent' && agent.item.status !== 'done'
   const { result, lines } = call
-  return lines || result?.diff || (result?.is_error && !hasAgentSaidIt) ? toolDetail(call, look) : []
+  return lines || result?.diff || (errorOf(call) && !hasAgentSaidIt) ? toolDetail(call, look) : []
 }
 
 function drawNotice(level: NoticeLevel, text: string, width: number): Line[] {

@@ -1,3 +1,4 @@
+import { STOP_REASONS } from '../../core/enums.ts'
 import type { HookName } from '../../settings/hooks.ts'
 import { ACTIONS } from '../../settings/screen.ts'
 import * as shapes from './shapes.ts'
@@ -50,6 +51,26 @@ export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
     returns: { model: optionalString, messages: t.optional(messages), body: t.optional(t.map(t.json)) },
     ifItThrows: 'The request is not sent.',
   },
+  request_error: {
+    doc: "An attempt at a request has failed. `model` moves the request, and the rest of that agent's turn, to a model that has not failed it yet. `wait_ms` waits and tries again, whatever `max_retries` says. With neither, Rille retries, compacts or gives up as usual.",
+    payload: t.table('RequestErrorEvent', {
+      error: t.string,
+      kind: t.described(
+        t.oneOf(['transient', 'overflow', 'final']),
+        'It may pass, the context window is full, or a retry would not help.',
+      ),
+      attempt: t.described(t.amount, 'How many attempts at this request have failed, on any model.'),
+      model: t.string,
+      agent,
+    }),
+    returns: { model: t.optional(t.text), wait_ms: t.optional(t.integer(0)) },
+    ifItThrows: REPORTED,
+  },
+  step_end: {
+    doc: 'Any agent has had a reply, and the calls in it have run. It does not fire for a step that failed or was stopped.',
+    payload: t.table('StepEndEvent', { agent, model: t.string, usage: shapes.usage }),
+    ifItThrows: REPORTED,
+  },
   tool_call: {
     doc: 'Before a call is checked and run. With `ask`, the user is asked even where the mode or a rule would allow it. `update_goal` does not pass through it.',
     payload: t.table('ToolCallEvent', { ...call, agent }),
@@ -57,7 +78,7 @@ export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
     ifItThrows: 'The tool is blocked.',
   },
   tool_result: {
-    doc: 'After a tool has run, before the model or the log sees its result. The diff of an edit follows the text, between `⟦` and `⟧`. While there is a handler, no live output is shown. `context` reaches the model as a notice, before its next step.',
+    doc: 'After a tool has run, before the model or the log sees its result. The diff of an edit follows the text, between `⟦` and `⟧`. A tool that has a handler shows no live output. `context` reaches the model as a notice, before its next step.',
     payload: t.table('ToolResultEvent', { ...call, text: t.string, is_error: t.boolean, agent }),
     returns: { text: optionalString, is_error: t.optional(t.boolean), context: optionalString },
     ifItThrows: 'The result is withheld.',
@@ -118,11 +139,21 @@ export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
   },
   message: { doc: 'A message was added to the session.', payload: shapes.message, ifItThrows: REPORTED },
   turn_end: {
-    doc: 'A turn is over.',
+    doc: 'A turn is over. The fields are those of the `turn.end` event. During a goal it fires each time that the model stops, with the totals so far.',
     payload: t.table('TurnEndEvent', {
       status: t.oneOf(['done', 'failed', 'stopped']),
       reply: t.string,
       error: optionalString,
+      turn: t.string,
+      session: t.string,
+      stop_reason: t.oneOf(STOP_REASONS),
+      goal: t.optional(shapes.goal),
+      usage: shapes.usage,
+      steps: t.described(t.amount, 'Its requests, with those of sub-agents, compaction and Lua.'),
+      ms: t.amount,
+      changes: t.list(t.table('ChangedFile', { path: t.string, status: t.oneOf(['added', 'modified', 'deleted']) })),
+      denied: t.list(t.table('DeniedCall', { ...call, reason: t.string, agent })),
+      output: t.optional(t.json, 'With a schema: the reply as a value that fits it.'),
     }),
     ifItThrows: REPORTED,
   },

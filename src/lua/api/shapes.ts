@@ -1,6 +1,6 @@
 // Tables that the host hands to Lua, declared for the stubs and for checking those that come back.
 import type { Effects } from '../../core/effects.ts'
-import { GOAL_STATUSES, MODES } from '../../core/enums.ts'
+import { CALL_ERROR_CAUSES, GOAL_STATUSES, MODES } from '../../core/enums.ts'
 import { hostNameOf } from '../../policy/hosts.ts'
 import { REBUILD_CAUSES } from '../../store/records.ts'
 import { resolvePath } from '../../system/paths.ts'
@@ -9,7 +9,7 @@ import * as t from './types.ts'
 const optionalString = t.optional(t.string)
 const anyTable = t.map(t.json)
 
-const usage = t.table('Usage', {
+export const usage = t.table('Usage', {
   input: t.amount,
   output: t.amount,
   cached: t.amount,
@@ -40,7 +40,7 @@ const toolCall = t.table('ToolCall', {
   provider_data: t.optional(t.json),
 })
 
-const notice = t.table('Notice', { kind: t.string, text: t.string })
+const notice = t.table('Notice', { kind: t.string, text: t.string, job: optionalString })
 
 const rebuild = t.table('CacheRebuild', { at: t.string, cause: t.oneOf(REBUILD_CAUSES), usage })
 
@@ -57,6 +57,7 @@ export const message = t.table('Message', {
   id: t.optional(t.string, 'tool: the call that it answers'),
   name: t.optional(t.string, 'tool'),
   is_error: t.optional(t.boolean, 'tool'),
+  cause: t.optional(t.oneOf(CALL_ERROR_CAUSES), 'tool: why it is an error, unless the call itself failed'),
   diff: t.optional(t.string, 'tool'),
   ms: t.optional(t.amount, 'tool'),
   images: t.optional(t.list(anyTable), 'user and tool'),

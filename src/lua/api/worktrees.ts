@@ -76,10 +76,18 @@ const worktreeType = declareHandle<HeldWorktree>('Worktree', (method) => [
 
 export const addWorktree = declare({
   name: 'add_worktree',
-  doc: 'Makes a [worktree](agents.md#worktrees) from the checkout as it is now. It is released when the turn is stopped, the config is reloaded or the session ends. Rille then removes it, or keeps it and tells the user if it has changes.',
+  doc: 'Makes a [worktree](agents.md#worktrees) from the checkout as it is now, or as it was after a turn. It is released when the turn is stopped, the config is reloaded or the session ends. Rille then removes it, or keeps it and tells the user if it has changes.',
   example: "local worktree, problem = agent.add_worktree { label = 'Try the upgrade' }",
   params: {
-    options: t.optional(t.table('WorktreeOptions', { label: t.optional(t.text, 'What `/worktrees` says it is for.') })),
+    options: t.optional(
+      t.table('WorktreeOptions', {
+        label: t.optional(t.text, 'What `/worktrees` says it is for.'),
+        turn: t.optional(
+          t.integer(0),
+          'It holds the files as they were after this turn, numbered as in `/rewind`. 0 is before the first.',
+        ),
+      }),
+    ),
   },
   returns: worktreeType,
   when: 'live',
@@ -89,7 +97,7 @@ export const addWorktree = declare({
     const { HeldWorktree } = await import('../../agent/delegate/worktree/held.ts')
     const signals = [scope.taskSignal ?? scope.signal, runtime.scope.signal]
     const held = await host.within(scope, 'Add a worktree', (turn) =>
-      HeldWorktree.create(turn, options?.label ?? '', signals),
+      HeldWorktree.create(turn, options?.label ?? '', signals, options?.turn),
     )
     return handle(worktreeType, held)
   },

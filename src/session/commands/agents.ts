@@ -1,13 +1,13 @@
 import { UsageError } from '../../core/errors.ts'
 import { columns, oneLine, roughly } from '../../core/text.ts'
 import { eventsOf } from '../../store/replay.ts'
-import type { AgentItem, Item } from '../../view/items.ts'
+import { type AgentItem, errorOf, type Item } from '../../view/items.ts'
 import { EMPTY_VIEW, replay } from '../../view/view.ts'
 import type { Invocation } from './command.ts'
 
 function asText(item: Item): string {
   if (item.kind === 'call')
-    return `→ ${item.name} ${item.details.subject}${item.result?.is_error ? `\n  ✗ ${oneLine(item.result.text, 400)}` : ''}`
+    return `→ ${item.name} ${item.details.subject}${errorOf(item) ? `\n  ✗ ${oneLine(errorOf(item) ?? '', 400)}` : ''}`
   if (item.kind === 'user') return item.text.replace(/^/gm, '> ')
   return 'text' in item && item.kind !== 'reasoning' ? item.text : ''
 }

@@ -25,7 +25,7 @@ export async function jobs({ agents, config, events, questions, text, scope }: I
 
   const title = `Job ${job.id}: ${oneLine(job.command)} (${stateOf(job)})`
   const printed = String(job.output) || '(no output yet)'
-  const output = config.settings.hooks.has('tool_result')
+  const output = config.settings.hooks.has('tool_result', 'bash')
     ? await asBashOutput(await agents.beginTurn(scope), job.command, printed)
     : printed
   if (named || !job.isRunning) return events.report(title, output)

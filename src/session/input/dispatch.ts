@@ -4,8 +4,9 @@ import { UsageError } from '../../core/errors.ts'
 import type { Scope } from '../../core/types.ts'
 import type { Input } from '../../store/records.ts'
 import type { Command, Services } from '../commands/command.ts'
+import type { Outcome } from '../turn-stats.ts'
 import { checkInput, SLASH, sendMessage, withAttachment } from './messages.ts'
-import type { Outcome, Timing } from './queue.ts'
+import type { Timing } from './queue.ts'
 
 function findCommand(
   { commands }: Pick<Services, 'commands'>,

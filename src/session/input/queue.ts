@@ -1,13 +1,11 @@
 import { randomId, sharedController } from '../../core/async.ts'
-import { failureReason, messageOf, type Stopped, UsageError } from '../../core/errors.ts'
+import type { Stopped } from '../../core/errors.ts'
 import type { EventOf, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
 import type { GoalRun } from '../../goals/goal-run.ts'
 import type { Input } from '../../store/records.ts'
-import type { OpenTurns } from '../turn-stats.ts'
+import { type OpenTurns, type Outcome, outcomeOf } from '../turn-stats.ts'
 import { Backlog, type Waiting } from './backlog.ts'
-
-export type Outcome = Pick<EventOf<'turn.end'>, 'status' | 'error' | 'stop_reason'>
 
 /** `now` runs beside the current turn, `steer` joins it, and `later` waits for its end. */
 export type Timing = 'now' | 'steer' | 'later'
@@ -26,10 +24,6 @@ interface Worker {
 
 const DONE: Outcome = { status: 'done' }
 const STOPPED: Outcome = { status: 'stopped', stop_reason: 'stopped' }
-
-/** Only a cap is an error, since whoever else stops a turn knows of it. */
-const stoppedBy = ({ reason, message }: Stopped): Outcome =>
-  reason === 'stopped' ? STOPPED : { status: 'stopped', stop_reason: reason, error: message }
 
 /** Runs a session's inputs one at a time, and continues an active goal whenever none is waiting. */
 export class Queue {
@@ -236,12 +230,7 @@ export class Queue {
       scope.signal.throwIfAborted()
       return outcome?.status === 'failed' ? { status: 'failed', stop_reason: 'error' } : DONE
     } catch (error) {
-      if (scope.signal.aborted) return stoppedBy(scope.signal.reason)
-      return {
-        status: error instanceof UsageError ? 'refused' : 'failed',
-        stop_reason: failureReason(error),
-        error: messageOf(error),
-      }
+      return outcomeOf(error, scope.signal)
     }
   }
 

@@ -8,7 +8,7 @@ import type { Settings } from '../../settings/settings.ts'
 import type { Input } from '../../store/records.ts'
 import { runShell } from '../../tools/shell.ts'
 import type { Parts } from '../parts.ts'
-import type { Outcome } from './queue.ts'
+import type { Outcome } from '../turn-stats.ts'
 
 export function requireShell(settings: Settings): void {
   if (settings.options.shell_commands) return

@@ -79,7 +79,10 @@ export async function prepareStep(turn: Turn, planned: Step): Promise<PreparedSt
     const options = { tools, seenDigest: () => undefined, onOutput: turn.onOutput, isFromPatch: true }
     const call = await prepareCall(turn, { id: turn.call ?? `call_${randomId()}`, name, args }, options)
     await call.preview()
-    return { step, report: async () => (isReviewed(turn) ? (await call.run(async () => '')).message : outputOf(step)) }
+    return {
+      step,
+      report: async () => (isReviewed(turn, name) ? (await call.run(async () => '')).message : outputOf(step)),
+    }
   } catch (error) {
     throw new Error(`${printable(planned.name)}: ${messageOf(error)}`)
   }

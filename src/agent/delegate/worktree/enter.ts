@@ -1,12 +1,13 @@
 // Puts a turn's work in a worktree, and decides what becomes of the worktree afterwards.
 import { join, relative } from 'node:path'
+import type { PastFiles } from '../../../changes/after-turn.ts'
 import { eitherSignal } from '../../../core/async.ts'
 import type { Project } from '../../../project/identity.ts'
 import { shortPath } from '../../../system/paths.ts'
 import { gitOf } from '../../../worktrees/places.ts'
 import { Worktree } from '../../../worktrees/worktree.ts'
 import { Agent } from '../../agent.ts'
-import { fireAndReport, type Turn } from '../../turn.ts'
+import { fire, type Turn } from '../../turn.ts'
 
 /** The turn as it is in a worktree of its checkout. It stays the same project, with the same approvals. */
 export function inWorktree(turn: Turn, worktree: Worktree): Turn {
@@ -33,15 +34,18 @@ export async function visit<T>(turn: Turn, worktree: Worktree, work: (turn: Turn
   }
 }
 
-export function createWorktree(turn: Turn, task: string): Promise<Worktree> {
-  const { agent, settings, context, signal } = turn
-  const report = (text: string): void => agent.main.notify('error', text)
+export function createWorktree(turn: Turn, task: string, past?: PastFiles): Promise<Worktree> {
+  const { settings, context, signal } = turn
   const setUp = (worktree: Worktree): Promise<unknown> =>
-    visit(turn, worktree, (there) => {
-      const payload = { path: worktree.path, checkout: context.project.root }
-      return fireAndReport(settings.hooks, 'worktree_start', payload, there, report)
-    })
-  return Worktree.create(context.project, { task, signal, ...(settings.hooks.has('worktree_start') && { setUp }) })
+    visit(turn, worktree, (there) =>
+      fire(there, 'worktree_start', { path: worktree.path, checkout: context.project.root }),
+    )
+  return Worktree.create(context.project, {
+    task,
+    signal,
+    past,
+    ...(settings.hooks.has('worktree_start') && { setUp }),
+  })
 }
 
 export function removeWorktree({ host }: Agent, worktree: Worktree): void {

@@ -1,7 +1,8 @@
+import { filesAfterTurn, type PastFiles } from '../../../changes/after-turn.ts'
 import type { FileDiff } from '../../../changes/review/diff.ts'
 import { whenAborted } from '../../../core/async.ts'
 import type { Args, ToolMessage } from '../../../core/types.ts'
-import { isInside } from '../../../system/paths.ts'
+import { isInside, realPath } from '../../../system/paths.ts'
 import type { Worktree } from '../../../worktrees/worktree.ts'
 import type { Agent } from '../../agent.ts'
 import { callTool } from '../../calls/tool-call.ts'
@@ -31,8 +32,17 @@ export class HeldWorktree {
     this.listeners = signals.map((signal) => whenAborted(signal, () => queueMicrotask(this.letGo)))
   }
 
-  static async create(turn: Turn, task: string, signals: AbortSignal[]): Promise<HeldWorktree> {
-    return new HeldWorktree(turn, await createWorktree(turn, task), signals)
+  /** @param afterTurn the number of the turn whose files it holds. Without it, it holds today's. */
+  static async create(turn: Turn, task: string, signals: AbortSignal[], afterTurn?: number): Promise<HeldWorktree> {
+    const { agent, context, worktree } = turn
+    let past: PastFiles | undefined
+    if (afterTurn !== undefined) {
+      if (worktree)
+        throw new Error("A turn's files can be had only from the checkout, and this code runs in a worktree.")
+      await agent.tracker.settle()
+      past = filesAfterTurn(agent.host.log, realPath(context.project.root), afterTurn)
+    }
+    return new HeldWorktree(turn, await createWorktree(turn, task, past), signals)
   }
 
   /** The one of this session's that a real path lies in. */

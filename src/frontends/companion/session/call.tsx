@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact'
 import { formatDuration, inert } from '../../../core/text.ts'
 import type { CallDetails } from '../../../core/types.ts'
 import type { CallItem } from '../../../view/items.ts'
-import { NOTABLE_MS } from '../../../view/items.ts'
+import { errorOf, NOTABLE_MS } from '../../../view/items.ts'
 import { Scroller } from '../parts/controls.tsx'
 import { Diff, DiffStats } from '../parts/diff.tsx'
 import { Drawn } from '../parts/drawn.tsx'
@@ -24,6 +24,8 @@ const OUTCOMES = {
   asking: () => <small class="style-warning">waiting</small>,
   running: () => <Spinner />,
   stopped: () => <small>stopped</small>,
+  skipped: () => <small>skipped</small>,
+  refused: () => <X class="style-error" role="img" aria-label="refused" />,
   done: () => <Check class="style-success" role="img" aria-label="done" />,
   failed: () => <X class="style-error" role="img" aria-label="failed" />,
 }
@@ -57,18 +59,17 @@ function Body({ call: { args, details, live, result, lines } }: { call: CallItem
 export function Call({ call }: { call: CallItem }): JSX.Element {
   const { name, details, state, live, result, lines } = call
   const Icon = ICONS[details.kind]
-  const outcome = state !== 'ended' ? state : !result ? 'stopped' : result.is_error ? 'failed' : 'done'
   const summary = (
     <>
       <Icon />
       {Icon !== Terminal && <b>{name}</b>}
       <span class="subject">{inert(details.subject)}</span>
       {(result?.ms ?? 0) >= NOTABLE_MS && <small>{formatDuration(result?.ms ?? 0)}</small>}
-      {result?.diff && outcome === 'done' ? <DiffStats text={result.diff} /> : <Outcome of={outcome} />}
+      {result?.diff && state === 'done' ? <DiffStats text={result.diff} /> : <Outcome of={state} />}
     </>
   )
   return (
-    <Fold class="step" summary={summary} isOpen={Boolean(lines || live || result?.diff || result?.is_error)}>
+    <Fold class="step" summary={summary} isOpen={Boolean(lines || live || result?.diff || errorOf(call))}>
       {() => <Body call={call} />}
     </Fold>
   )

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { formatDuration, inert, oneLine, roughly } from '../../../core/text.ts'
 import { isToldByAgents, withAgentsFirst } from '../../../view/delegation.ts'
-import type { AgentItem, CallItem, Item } from '../../../view/items.ts'
+import { type AgentItem, type CallItem, errorOf, type Item } from '../../../view/items.ts'
 import { Scroller } from '../parts/controls.tsx'
 import { Fold } from '../parts/fold.tsx'
 import { Markdown } from '../parts/markdown.tsx'
@@ -45,7 +45,7 @@ function Agent({ open, agent }: { open: OpenSession; agent: AgentItem }): JSX.El
 }
 
 /** Its sub-agents' rows stand for such a call, so it shows only with what they do not say. */
-const addsToAgents = ({ lines, result }: CallItem): boolean => Boolean(lines || result?.diff || result?.is_error)
+const addsToAgents = (call: CallItem): boolean => Boolean(call.lines || call.result?.diff || errorOf(call))
 
 function aside(icon: JSX.Element, label: string, text: string): JSX.Element {
   const summary = (

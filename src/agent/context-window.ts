@@ -1,10 +1,9 @@
-import type { AssistantMessage } from '../core/types.ts'
+// When to compact. The compaction itself is loaded only once it is due.
 import { contextWindow, priceStep } from '../models/facts.ts'
 import { ModelError } from '../models/failures.ts'
 import { estimateTools } from '../models/request.ts'
 import { resolveModel } from '../models/resolve.ts'
-import type { Tool } from '../tools/tool.ts'
-import { askModel, nextRequest } from './request.ts'
+import { nextPrompt } from './request.ts'
 import { modelOf, type Turn } from './turn.ts'
 
 const SHARE_OF_WINDOW = 0.8
@@ -21,7 +20,7 @@ async function isNearlyFull(turn: Turn): Promise<boolean> {
     settings.options.compact_at_tokens || Infinity,
   )
   if (limit === Infinity) return false
-  const { system, tools } = nextRequest(turn)
+  const { system, tools } = nextPrompt(turn)
   const fixed = system.length / 4 + estimateTools(tools)
   const used = agent.conversation.contextTokens(fixed)
   // When the prompt alone fills the window, compacting would free nothing and come round again on every step.
@@ -33,8 +32,9 @@ const compaction = () => import('./compaction.ts')
 /** Turns whose model gave no usable summary. Asking again at every step would triple their requests. */
 const withoutSummary = new WeakSet<Turn>()
 
-/** There is still room, so the turn can go on without it. */
-async function compactEarly(turn: Turn): Promise<void> {
+/** There is still room, so the turn can go on if no summary comes. */
+export async function compactIfNearlyFull(turn: Turn): Promise<void> {
+  if (withoutSummary.has(turn) || !(await isNearlyFull(turn))) return
   const { compact, NoSummary } = await compaction()
   await compact(turn, 'auto').catch((error) => {
     if (!(error instanceof NoSummary)) throw error
@@ -43,18 +43,8 @@ async function compactEarly(turn: Turn): Promise<void> {
   })
 }
 
-/** One request. It first makes room if the window is nearly full, and once more if the provider says it is. */
-export async function takeStep(turn: Turn): Promise<{ reply: AssistantMessage; tools: readonly Tool[] }> {
-  const ask = async (request = nextRequest(turn)): ReturnType<typeof takeStep> => ({
-    reply: await askModel(turn, request),
-    tools: request.tools,
-  })
-  if (!withoutSummary.has(turn) && (await isNearlyFull(turn))) await compactEarly(turn)
-  try {
-    return await ask()
-  } catch (error) {
-    const overflowed = error instanceof ModelError && error.kind === 'overflow' && turn.settings.options.auto_compact
-    if (!overflowed || !(await (await compaction()).compact(turn, 'overflow'))) throw error
-    return ask()
-  }
+/** Throws the error again, unless it says that the window is full and a compaction has made room. */
+export async function compactAfterOverflow(turn: Turn, error: unknown): Promise<void> {
+  const overflowed = error instanceof ModelError && error.kind === 'overflow' && turn.settings.options.auto_compact
+  if (!overflowed || !(await (await compaction()).compact(turn, 'overflow'))) throw error
 }
