@@ -48,6 +48,8 @@ class SessionDeletedEvent(TypedDict):
 class Notice(TypedDict):
     kind: str
     """What it is about, such as environment, goal, job or files."""
+    job: NotRequired[str]
+    """The id of the job that it is about."""
     text: str
 
 
@@ -87,6 +89,8 @@ class ToolMessage(TypedDict):
     name: str
     text: str
     is_error: bool
+    cause: NotRequired[Literal["refused", "stopped", "skipped"]]
+    """Why it is an error, unless the call itself failed. A skipped call never began."""
     images: NotRequired[list[Image]]
     diff: NotRequired[str]
     """The hunks of a unified diff, for people."""
