@@ -15,9 +15,15 @@ function screenOf(session) {
 }
 
 const MEASURES = {
-  discover: ({ parts }) => () => parts.workspace.discover(parts.queue.scope),
+  discover:
+    ({ parts }) =>
+    () =>
+      parts.workspace.discover(parts.queue.scope),
 
-  reload: ({ parts }) => () => parts.config.reload(parts.queue.scope),
+  reload:
+    ({ parts }) =>
+    () =>
+      parts.config.reload(parts.queue.scope),
 
   hook(session, count) {
     const messages = Array(Number(count)).fill({ role: 'user', text: 'A message of an ordinary length. '.repeat(10) })

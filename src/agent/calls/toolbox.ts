@@ -1,14 +1,14 @@
 import type { Context } from '../../context/discover.ts'
 import { catalogEntry } from '../../context/skills.ts'
+import type { Effects } from '../../core/effects.ts'
 import { plainDetails } from '../../core/messages.ts'
 import type { Args } from '../../core/types.ts'
 import { wireApi } from '../../models/cloud/apis.ts'
-import type { Effects } from '../../policy/effects.ts'
 import { findRule, isAmong } from '../../policy/rules.ts'
 import type { LuaTool } from '../../settings/settings.ts'
 import { BUILT_IN_TOOLS } from '../../tools/built-in.ts'
 import { noEffects, objectSchema, type Tool } from '../../tools/tool.ts'
-import type { Turn } from '../turn.ts'
+import { modelOf, type Turn } from '../turn.ts'
 import { withCatalog } from './catalog.ts'
 
 const findSkills = ({ modelSkills }: Context): Tool => ({
@@ -30,15 +30,15 @@ function builtInEffects(name: string, args: Args, cwd: string): Effects | undefi
   return isLike ? BUILT_IN_TOOLS.find((tool) => tool.name === name)?.effects(args, cwd) : undefined
 }
 
-const fromLua = ({ name, description, parameters, read_only, delegates, sub_agents, touches, run }: LuaTool): Tool => ({
+const fromLua = ({ name, description, parameters, read_only, delegates, sub_agents, effects, run }: LuaTool): Tool => ({
   name,
   description,
   parameters,
   readOnly: read_only,
   delegates,
   isForMainOnly: sub_agents === false,
-  touches,
-  // A sub-agent's own calls are judged, so starting one needs no leave, even in read-only mode.
+  luaEffects: effects,
+  // A sub-agent's own calls are judged, so starting one needs no approval, even in read-only mode.
   effects: delegates
     ? noEffects
     : (args, cwd) => ({ undeclared: 'configured', replaces: builtInEffects(name, args, cwd) }),
@@ -46,7 +46,7 @@ const fromLua = ({ name, description, parameters, read_only, delegates, sub_agen
   run: (args, { scope }) => run(args, scope),
 })
 
-type Offer = Pick<Turn, 'agent' | 'settings' | 'context'>
+type Offer = Pick<Turn, 'agent' | 'settings' | 'context' | 'fallbackModel'>
 
 /** The session's tools, in a stable order. */
 export function availableTools({ agent, settings, context }: Offer): Tool[] {
@@ -67,13 +67,13 @@ export function availableTools({ agent, settings, context }: Offer): Tool[] {
 export function toolsFor(offer: Offer): Tool[] {
   const { isMain, options } = offer.agent
   const { settings } = offer
-  // A reader keeps the shell for the commands that only look.
+  // A reader keeps the shell for read-only commands.
   const isGiven = ({ name, delegates, readOnly }: Tool): boolean =>
     options.tools?.includes(name) ?? (!delegates && (!options.isReader || readOnly || name === 'bash'))
   const usable = availableTools(offer).filter(
     (tool) => isAmong(settings.onlyTools, tool.name) && (isMain || (!tool.isForMainOnly && isGiven(tool))),
   )
-  const [provider = '', ...id] = (options.model ?? settings.model ?? '').split('/')
+  const [provider = '', ...id] = (modelOf(offer) ?? '').split('/')
   return withCatalog(
     usable,
     settings.options.tool_catalog_chars,

@@ -1,12 +1,15 @@
 // Tables that the host hands to Lua, declared for the stubs and for checking those that come back.
-import { GOAL_STATUSES, MODES } from '../../core/enums.ts'
+import type { Effects } from '../../core/effects.ts'
+import { CALL_ERROR_CAUSES, GOAL_STATUSES, MODES } from '../../core/enums.ts'
+import { hostNameOf } from '../../policy/hosts.ts'
 import { REBUILD_CAUSES } from '../../store/records.ts'
+import { resolvePath } from '../../system/paths.ts'
 import * as t from './types.ts'
 
 const optionalString = t.optional(t.string)
 const anyTable = t.map(t.json)
 
-const usage = t.table('Usage', {
+export const usage = t.table('Usage', {
   input: t.amount,
   output: t.amount,
   cached: t.amount,
@@ -37,7 +40,7 @@ const toolCall = t.table('ToolCall', {
   provider_data: t.optional(t.json),
 })
 
-const notice = t.table('Notice', { kind: t.string, text: t.string })
+const notice = t.table('Notice', { kind: t.string, text: t.string, job: optionalString })
 
 const rebuild = t.table('CacheRebuild', { at: t.string, cause: t.oneOf(REBUILD_CAUSES), usage })
 
@@ -54,6 +57,7 @@ export const message = t.table('Message', {
   id: t.optional(t.string, 'tool: the call that it answers'),
   name: t.optional(t.string, 'tool'),
   is_error: t.optional(t.boolean, 'tool'),
+  cause: t.optional(t.oneOf(CALL_ERROR_CAUSES), 'tool: why it is an error, unless the call itself failed'),
   diff: t.optional(t.string, 'tool'),
   ms: t.optional(t.amount, 'tool'),
   images: t.optional(t.list(anyTable), 'user and tool'),
@@ -94,3 +98,8 @@ export const touches = t.table('Touches', {
   write: t.optional(t.list(t.text)),
   hosts: t.optional(t.list(t.text), 'Each is a host, `host:port` or a URL. Rules name it as `TOOL:host`.'),
 })
+
+export function effectsOf({ read, write, hosts }: ReturnType<typeof touches.check>, cwd: string): Effects {
+  const paths = (given?: string[]) => (given?.length ? given.map((path) => resolvePath(cwd, path)) : undefined)
+  return { reads: paths(read), writes: paths(write), hosts: hosts?.length ? hosts.map(hostNameOf) : undefined }
+}

@@ -77,7 +77,7 @@ export const WORK = {
     async run(call, { id, max_chars = Number.POSITIVE_INFINITY }) {
       const { command, output } = jobOf(call, id)
       const printed = String(output)
-      if (!printed || !call.config.settings.hooks.has('tool_result')) return headAndTail(printed, max_chars)
+      if (!printed || !call.config.settings.hooks.has('tool_result', 'bash')) return headAndTail(printed, max_chars)
       const { asBashOutput } = await import('../../agent/calls/result-handlers.ts')
       return headAndTail(await asBashOutput(await call.agents.beginTurn(call.scope), command, printed), max_chars)
     },

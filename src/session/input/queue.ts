@@ -1,8 +1,8 @@
 import { randomId, sharedController } from '../../core/async.ts'
-import { failureReason, messageOf, Stopped, UsageError } from '../../core/errors.ts'
+import { Stopped, UsageError } from '../../core/errors.ts'
 import type { EventOf, Input, Outcome, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
-import type { Tallies } from '../tally.ts'
+import { type OpenTurns, outcomeOf } from '../turn-stats.ts'
 import { Backlog, type Waiting } from './backlog.ts'
 
 /** `now` runs beside the current turn, `steer` joins it, and `later` waits for its end. */
@@ -31,10 +31,6 @@ interface Schedule {
 const DONE: Outcome = { status: 'done' }
 const STOPPED: Outcome = { status: 'stopped', stop_reason: 'stopped' }
 
-/** Only a cap is an error, since whoever else stops a turn knows of it. */
-const stoppedBy = ({ reason, message }: Stopped): Outcome =>
-  reason === 'stopped' ? STOPPED : { status: 'stopped', stop_reason: reason, error: message }
-
 /** Runs a session's inputs and actions one at a time. */
 export class Queue {
   readonly backlog: Backlog
@@ -54,11 +50,11 @@ export class Queue {
     private readonly worker: Worker,
     private readonly schedule: Schedule,
     private readonly events: Events,
-    private readonly tallies: Tallies,
+    private readonly openTurns: OpenTurns,
     private readonly isTyped: boolean,
   ) {
     this.backlog = new Backlog(events)
-    events.subscribe((event) => tallies.follow(event))
+    events.subscribe((event) => openTurns.follow(event))
   }
 
   get isBusy(): boolean {
@@ -215,7 +211,7 @@ export class Queue {
   }
 
   private async serve({ turn, input }: Waiting, isBeside = false): Promise<Outcome> {
-    this.tallies.begin(turn, isBeside)
+    this.openTurns.begin(turn, isBeside)
     this.events.emit({ type: 'turn.start', turn, text: input.text })
     if (isBeside) return this.attempt((scope) => this.worker.serve(input, { ...scope, beside: turn, mayQueue: true }))
     const [outer, serving] = [this.serving, { input, actions: Promise.resolve<unknown>(undefined) }]
@@ -234,12 +230,7 @@ export class Queue {
       scope.signal.throwIfAborted()
       return outcome?.status === 'failed' ? { status: 'failed', stop_reason: 'error' } : DONE
     } catch (error) {
-      if (scope.signal.aborted) return stoppedBy(scope.signal.reason)
-      return {
-        status: error instanceof UsageError ? 'refused' : 'failed',
-        stop_reason: failureReason(error),
-        error: messageOf(error),
-      }
+      return outcomeOf(error, scope.signal)
     }
   }
 
@@ -265,7 +256,7 @@ export class Queue {
   /** @param wasInView false for input that never ran, or ran beside the turn */
   private end(turn: string, outcome: Outcome, wasInView = true): EventOf<'turn.end'> {
     this.worker.settle()
-    const event = { type: 'turn.end', turn, ...this.tallies.end(turn), ...outcome } as const
+    const event = { type: 'turn.end', turn, ...this.openTurns.end(turn), ...outcome } as const
     if (wasInView && (outcome.status === 'failed' || outcome.status === 'stopped')) this.worker.showEnd(event)
     else this.events.emit(event)
     return event
