@@ -10,8 +10,7 @@ import { licenceNotices } from './licences.mjs'
 process.chdir(join(import.meta.dirname, '..'))
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
 const node = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }
-const bundledForModels = []
-const libraries = libraryOptions((path) => bundledForModels.push(path))
+const libraries = libraryOptions()
 
 // esbuild splits only ES modules, and V8's code cache takes only scripts: split, then convert.
 const { outputFiles, metafile } = await build({
@@ -71,7 +70,7 @@ mkdirSync('dist/chunks', { recursive: true })
 for (const [name, factories] of scripts) writeFileSync(join('dist/chunks', name), `({${factories}})`)
 const bundledForClients = await buildClients()
 copyFileSync('node_modules/blessed/usr/xterm-256color', 'dist/xterm-256color')
-const bundled = [...Object.keys(metafile.inputs), ...bundledForModels, ...bundledForClients]
+const bundled = [...Object.keys(metafile.inputs), ...bundledForClients]
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(bundled))
 
 await build({

@@ -1,10 +1,10 @@
+import { text } from 'node:stream/consumers'
+import { ReadableStream } from 'node:stream/web'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { ReadableStream } from 'web-streams-polyfill'
 import { merged } from '../core/merge.ts'
 import type { Args } from '../core/types.ts'
 import { follow, type HttpRequest } from '../system/http.ts'
 import { endlessReply, ModelError } from './failures.ts'
-import { Response } from './sdk-globals.ts'
 import { wellFormedJson } from './well-formed.ts'
 
 /** A token comes in an event of some 250 bytes, so this is far more than the reply itself may be. */
@@ -46,7 +46,13 @@ async function* withoutPings(body: AsyncIterable<Buffer>, signal?: AbortSignal |
   }
 }
 
-export async function fetchForSdk(address: string, request: HttpRequest): Promise<Response> {
+/** As much of a `Response` as the SDK uses. Node's own would load all of `fetch`. */
+type SdkResponse = Pick<Response, 'ok' | 'status' | 'statusText' | 'text'> & {
+  headers: Map<string, string>
+  body: ReadableStream<Buffer>
+}
+
+export async function fetchForSdk(address: string, request: HttpRequest): Promise<SdkResponse> {
   const { first, last: response } = await follow(address, { ...request, body: wellFormedJson(request.body ?? '') })
   const status = response.statusCode ?? 0
   const { origin } = new URL(first === response ? address : (first.headers.location ?? ''), address)
@@ -61,7 +67,7 @@ export async function fetchForSdk(address: string, request: HttpRequest): Promis
   const headers = new Map(Object.entries(response.headers).map(([name, value]) => [name, String(value)]))
   const isText = ok && !headers.get('content-type')?.includes('vnd.amazon.eventstream')
   const body = ReadableStream.from(isText ? withoutPings(bounded(response, ok), request.signal) : bounded(response, ok))
-  return new Response(body, { status, statusText: response.statusMessage ?? '', headers })
+  return { ok, status, statusText: response.statusMessage ?? '', headers, body, text: () => text(body) }
 }
 
 /**

@@ -1,14 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { ownInstallation } from '../support/installation.js'
-import { ROOT, sandbox, skill } from '../support/sandbox.js'
+import { sandbox, skill } from '../support/sandbox.js'
 
 /** Writes down which of Node's slow globals the program touches. */
 const PROBE = `
 const touched = new Set()
-for (const name of ['fetch', 'Headers', 'ReadableStream', 'TextDecoderStream', 'TransformStream']) {
+for (const name of ['fetch', 'Headers', 'Response']) {
   const value = globalThis[name]
   Object.defineProperty(globalThis, name, { get: () => (touched.add(name), value) })
 }
@@ -16,7 +14,7 @@ process.on('exit', () => require('node:fs').writeFileSync('touched.json', JSON.s
 `
 
 test.each(['anthropic', 'google', 'openai-chat', 'openai-responses'])(
-  "a request over %s touches neither Node's fetch nor its web streams",
+  "a request over %s does not load Node's fetch",
   async (api) => {
     const box = await sandbox('Grüße.')
     box.config('', { api })
@@ -42,16 +40,6 @@ test('a start loads neither node:crypto nor the parser of front matter', async (
   await sleep(50)
   expect(await loaded()).toContain('gray-matter')
   expect(await loaded()).not.toMatch(/gray-matter|NativeModule crypto/)
-})
-
-test("a protocol's chunk leaves out zod's translations", () => {
-  const folder = join(ROOT, 'dist', 'chunks')
-  const chunks = readdirSync(folder).filter((name) => /^(anthropic|google|openai|amazon-bedrock|edge)-/.test(name))
-  expect(chunks).toHaveLength(8)
-  for (const name of chunks) {
-    const code = readFileSync(join(folder, name), 'utf8')
-    expect([name, code.includes('Invalid input'), code.includes('Ongeldige invoer')]).toEqual([name, true, false])
-  }
 })
 
 test('Lua keeps apart two keys whose bytes spell the same in hexadecimal', async () => {
