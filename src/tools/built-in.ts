@@ -54,7 +54,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
       ...(args.delete === true && { reads: [pathOf(args, cwd)] }),
     }),
     describe: aboutFile('edit'),
-    preview: async (args, context) => (await (await import('./change.ts')).planWrite(checked(args), context)).diff,
+    preview: async (args, context) => (await import('./change.ts')).planWrite(checked(args), context).diff,
     run: async (args, context) => (await import('./change.ts')).write(checked(args), context),
   },
   {
@@ -66,7 +66,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
     // One that fails quotes the nearest text, so an edit reads too.
     effects: (args, cwd) => ({ reads: [existingPathOf(args, cwd)], writes: [existingPathOf(args, cwd)] }),
     describe: aboutFile('edit'),
-    preview: async (args, context) => (await (await import('./change.ts')).planEdit(checked(args), context)).diff,
+    preview: async (args, context) => (await import('./change.ts')).planEdit(checked(args), context).diff,
     run: async (args, context) => (await import('./change.ts')).edit(checked(args), context),
   },
   {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { lstatSync, readFileSync, unlinkSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { structuredPatch } from 'diff'
@@ -7,16 +8,7 @@ import type { ToolOutput } from '../core/types.ts'
 import { checkReadable, statOf, writeAtomic, writeTarget } from '../system/files.ts'
 import { directoriesDown } from '../system/paths.ts'
 import { shortened } from '../view/diff.ts'
-import {
-  fromStored,
-  fromStoredExactly,
-  inStyleOf,
-  isBinary,
-  isPlainAscii,
-  legacyEncoding,
-  plainText,
-  toStored,
-} from './encoding.ts'
+import { fromStored, inStyleOf, isBinary, isPlainAscii, plainText, toStored } from './encoding.ts'
 import { isNotebook, notebookText } from './notebook.ts'
 import { asReplacement } from './patch.ts'
 import { replaceText } from './replace.ts'
@@ -77,10 +69,15 @@ export function diffOf(before: Buffer | undefined, after: Buffer): string {
   return shortened(lines.join('\n'), MAX_DIFF_CHARS)
 }
 
-const notUtf8 = (path: string, encoding: string, what: string): Error =>
-  new Error(
-    `Cannot change ${path}: it is not UTF-8, and looks like ${encoding}, so ${what}. Use iconv to convert it first.`,
-  )
+const notUtf8 = (path: string, what: string): Error =>
+  new Error(`Cannot change ${path}: it is not valid UTF-8, so ${what}. Use iconv to convert it first.`)
+
+/** The bytes to edit, as long as those that the edit leaves alone would be stored as they were. */
+function editable(path: string, stored: Buffer): Buffer {
+  const bytes = fromStored(stored)
+  if (toStored(bytes, stored).equals(stored)) return bytes
+  throw new Error(`Cannot change ${path}: it is UTF-16 with half of a surrogate pair, which would be lost. Use bash.`)
+}
 
 const ONLY_ASCII = 'only ASCII text can be matched or written'
 
@@ -100,14 +97,14 @@ function planDelete(args: WriteArgs, file: Target, { cwd }: ToolContext): Plan {
 }
 
 /** A file that is moved is only edited on the way, so that the lines which stay keep their bytes. */
-function moved(stored: Buffer, content: string): Buffer {
+function moved(path: string, stored: Buffer, content: string): Buffer {
   const before = plainText(stored)
   if (before === content) return stored
   const { old_text, new_text } = asReplacement(before, content)
-  return toStored(replaceText(fromStored(stored), old_text, new_text, false, fromStoredExactly(stored)).bytes, stored)
+  return toStored(replaceText(editable(path, stored), old_text, new_text, false).bytes, stored)
 }
 
-export async function planWrite(args: WriteArgs, context: ToolContext): Promise<Plan> {
+export function planWrite(args: WriteArgs, context: ToolContext): Plan {
   const file = target(args, context)
   if (file.isStale)
     throw new Error(`${args.path} has changed since you read it, so it was not overwritten. Read it again.`)
@@ -117,18 +114,18 @@ export async function planWrite(args: WriteArgs, context: ToolContext): Promise<
   const { before: stored } = source ?? file
   const old = fromStored(stored ?? Buffer.alloc(0))
   if (source && isBinary(old)) throw new Error(`Cannot move ${args.moved_from}: it is a binary file. Use bash.`)
-  const encoding = await legacyEncoding(old)
-  if (encoding && !isPlainAscii(args.content)) throw notUtf8(args.moved_from ?? args.path, encoding, ONLY_ASCII)
+  const isOtherText = !isUtf8(old) && !isBinary(old)
+  if (isOtherText && !isPlainAscii(args.content)) throw notUtf8(args.moved_from ?? args.path, ONLY_ASCII)
   const after =
     source?.before && plainText(source.before)
-      ? moved(source.before, args.content)
+      ? moved(source.path, source.before, args.content)
       : toStored(Buffer.from(inStyleOf(String(old), args.content)), stored)
   const isUnread = Boolean(file.before?.length) && context.seenDigest(file.path) === undefined
   checkNotebook(args.path, old, args.content)
   const sentences = [
     `${file.before ? 'Replaced' : 'Created'} ${args.path} (${formatBytes(after.length)}).`,
     isUnread && `You had not read the ${formatBytes(file.before?.length ?? 0)} that it held.`,
-    encoding && `Its characters beyond ASCII, which looked like ${encoding}, are gone.`,
+    isOtherText && 'Its characters beyond ASCII, which were not UTF-8, are gone.',
   ]
   const summary = sentences.filter(Boolean).join(' ')
   return {
@@ -140,22 +137,20 @@ export async function planWrite(args: WriteArgs, context: ToolContext): Promise<
   }
 }
 
-export async function planEdit(args: EditArgs, context: ToolContext): Promise<Plan> {
+export function planEdit(args: EditArgs, context: ToolContext): Plan {
   const file = target(args, context, existingPathOf)
   if (!file.before) throw new Error(`Cannot edit ${args.path}: no such file. Use write to create it.`)
-  const old = fromStored(file.before)
-  if (isBinary(old))
+  if (isBinary(fromStored(file.before)))
     throw new Error(`Cannot edit ${args.path}: it is a binary file. Use a program that knows its kind.`)
-  const encoding = await legacyEncoding(old)
-  if (encoding && !isPlainAscii(args.old_text + args.new_text)) throw notUtf8(args.path, encoding, ONLY_ASCII)
+  const old = editable(args.path, file.before)
+  if (!isUtf8(old) && !isPlainAscii(args.old_text + args.new_text)) throw notUtf8(args.path, ONLY_ASCII)
   const { bytes, count, isLoose, maySplitCharacter } = replaceText(
     old,
     args.old_text,
     args.new_text,
     args.replace_all ?? false,
-    fromStoredExactly(file.before),
   )
-  if (encoding && maySplitCharacter) throw notUtf8(args.path, encoding, 'this match may begin inside a character')
+  if (maySplitCharacter && !isUtf8(old)) throw notUtf8(args.path, 'this match may begin inside a character')
   checkNotebook(args.path, old, bytes)
   const after = toStored(bytes, file.before)
   const summary = [
@@ -178,8 +173,6 @@ function apply({ path, after, mode, diff, summary, isStale }: Plan): ToolOutput 
   return { text, diff, seen: isStale ? undefined : { path, digest: digestOf(after) } }
 }
 
-export const write = async (args: WriteArgs, context: ToolContext): Promise<ToolOutput> =>
-  apply(await planWrite(args, context))
+export const write = (args: WriteArgs, context: ToolContext): ToolOutput => apply(planWrite(args, context))
 
-export const edit = async (args: EditArgs, context: ToolContext): Promise<ToolOutput> =>
-  apply(await planEdit(args, context))
+export const edit = (args: EditArgs, context: ToolContext): ToolOutput => apply(planEdit(args, context))

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { createReadStream, readFileSync, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { causeOf, codeOf } from '../core/errors.ts'
@@ -5,7 +6,7 @@ import { formatBytes, plural, withoutCutWord } from '../core/text.ts'
 import type { ToolOutput } from '../core/types.ts'
 import { checkReadable, statOf } from '../system/files.ts'
 import { realPath } from '../system/paths.ts'
-import { fromStored, isBinary, legacyEncoding } from './encoding.ts'
+import { fromStored, isBinary } from './encoding.ts'
 import { isNotebook, notebookText } from './notebook.ts'
 import { digestOf, MAX_WHOLE_FILE_BYTES } from './seen.ts'
 import { existingPathOf, MAX_RESULT_CHARS, type ToolContext } from './tool.ts'
@@ -83,10 +84,9 @@ async function readWhole(path: string, stored: Buffer, args: ReadArgs): Promise<
   const bytes = fromStored(stored)
   const cells = isNotebook(path) ? notebookText(String(bytes)) : undefined
   const text = await page([cells ? Buffer.from(cells) : bytes], stored.length, args)
-  const encoding = await legacyEncoding(bytes)
-  const note = encoding
-    ? `\n[This file is not UTF-8. It looks like ${encoding}, so only its ASCII is shown rightly. iconv can show the rest.]`
-    : ''
+  const note = isUtf8(bytes)
+    ? ''
+    : '\n[This file is not valid UTF-8, so \ufffd stands for some bytes. iconv can show them.]'
   return { text: text + note, seen: { path: realPath(path), digest: digestOf(stored) } }
 }
 

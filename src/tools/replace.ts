@@ -108,16 +108,12 @@ function linesOf(file: string, matches: Match[]): string {
   return `${matches.length} places, at lines ${numbers.join(', ')}${matches.length > numbers.length ? ' and more' : ''}`
 }
 
-/**
- * The file's bytes with `oldText` replaced. Throws what the model needs to know to try again.
- * @param exactBytes what to keep, where `bytes` has only stand-ins of the same length
- */
+/** The file's bytes with `oldText` replaced. Throws what the model needs to know to try again. */
 export function replaceText(
   bytes: Buffer,
   oldText: string,
   newText: string,
   all: boolean,
-  exactBytes = bytes,
 ): { bytes: Buffer; count: number; isLoose: boolean; maySplitCharacter: boolean } {
   const bom = bytes.toString('latin1', 0, 3) === '\xef\xbb\xbf' ? '\xef\xbb\xbf' : ''
   const file = bytes.toString('latin1', bom.length)
@@ -139,15 +135,14 @@ export function replaceText(
     )
   }
 
-  const kept = exactBytes.toString('latin1', bom.length)
   let result = bom
   let copied = 0
   for (const match of matches) {
-    result += kept.slice(copied, match.start) + rewrite(kept, match, before, after)
+    result += file.slice(copied, match.start) + rewrite(file, match, before, after)
     copied = match.end
   }
   return {
-    bytes: Buffer.from(result + kept.slice(copied), 'latin1'),
+    bytes: Buffer.from(result + file.slice(copied), 'latin1'),
     count: matches.length,
     isLoose: matches.some(({ start, end, loose }) => loose && asShown(file.slice(start, end)) !== before),
     // In GBK or Shift-JIS, the second byte of a character can be one that is also an ASCII letter, digit or sign.

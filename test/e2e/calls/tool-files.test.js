@@ -59,7 +59,7 @@ test('a Shift-JIS file takes an ASCII edit, and refuses one that would damage it
   const box = await withFiles({ a: Buffer.concat([text, Buffer.from('\nx = 1\n')]) })
   const edit = (old_text, new_text) => call('edit', { path: 'a', old_text, new_text })
   const results = await box.results([edit('x = 1', 'x = "語"'), edit('\\', '/'), edit('x = 1', 'x = 2')])
-  expect(results.map((result) => result.includes('Shift_JIS'))).toEqual([true, true, false])
+  expect(results.map((result) => result.includes('not valid UTF-8'))).toEqual([true, true, false])
   expect(readFileSync(box.path('a'))).toEqual(Buffer.concat([text, Buffer.from('\nx = 2\n')]))
 })
 
