@@ -1,12 +1,12 @@
 // Keeps libraries out of a start, which esbuild does by itself only for `import()`.
 
 /** Required where nothing can wait. Each gets a chunk of its own, so that a start does not even read it. */
-const SPLIT_OFF = ['gray-matter', 'fengari-interop', '@eslint-community/regexpp']
+const SPLIT_OFF = ['gray-matter', 'fengari-interop']
 
 /** Fengari loads these, and `node:crypto` with them, for `os.tmpname`, `os.execute` and `debug.debug`. prelude.lua replaces all three. */
 const FOR_FENGARI = { tmp: '', child_process: '', 'readline-sync': 'exports.setDefaultOptions = () => {}' }
 
-export const splitEntryPoints = SPLIT_OFF.map((name) => ({ in: `split:${name}`, out: name.split('/').at(-1) }))
+export const splitEntryPoints = SPLIT_OFF.map((name) => ({ in: `split:${name}`, out: name }))
 
 /**
  * @param {string} code

@@ -7,7 +7,7 @@ import { lazy } from '../core/async.ts'
 import { plural } from '../core/text.ts'
 import type { LoadedPlugin } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
-import { globMatcher } from '../system/glob.ts'
+import { globMatcher, globProblem } from '../system/glob.ts'
 import { isInside } from '../system/paths.ts'
 import { agentFrom } from './agents.ts'
 import { listIn, markdownAt, slug } from './markdown.ts'
@@ -38,10 +38,13 @@ function rulesAt(finder: Finder, top: Place, base: string | undefined, notes: Im
   return markdownAt(finder, top).map(({ path, scope, fields }) => {
     const globs = listIn(fields.paths).map((glob) => glob.replace(/^\.?\/|\/$/g, '') || '**')
     if (globs.length === 0) return { path, scope }
-    notes.push({ path, what: `instructions for ${globs.join(', ')}`, status: 'used' })
     // As in .gitignore, a name with no slash fits at any depth, and a folder covers what is in it.
     const anywhere = globs.map((glob) => (glob.includes('/') ? glob : `**/${glob}`))
+    const what = `instructions for ${globs.join(', ')}`
+    const problem = anywhere.map(globProblem).find(Boolean)
+    notes.push(problem ? { path, what, status: 'broken', reason: `a glob ${problem}` } : { path, what, status: 'used' })
     const appliesTo = (touched: string, root: string): boolean =>
+      !problem &&
       isInside(base ?? root, touched) &&
       anywhere.some((glob) => [glob, `${glob}/**`].some((each) => globMatcher(each)(relative(base ?? root, touched))))
     return { path, scope, appliesTo }

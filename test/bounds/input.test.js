@@ -48,10 +48,28 @@ test.each([
   `${'{a,aa}'.repeat(40)}b`,
   `${'@(*a|!(b))'.repeat(14)}b`,
   `${'**/a/'.repeat(14)}*ab`,
-])('the glob %s finds its file without trying every way', async (pattern) => {
+  '+(a|b|ab)c',
+  '(a+)+c',
+  `${'[a]?'.repeat(40)}b`,
+  `${'(a)?'.repeat(40)}b`,
+])('the glob %s is refused before it can try every way', async (pattern) => {
   const box = await sandbox(call('glob', { pattern }))
-  const stem = `${'a/'.repeat(50)}${'a'.repeat(70)}`
-  box.write({ [`${stem}b`]: '', [`${stem}c`]: '' })
+  box.write({ [`${'a/'.repeat(50)}${'a'.repeat(70)}c`]: '' })
   await runCapped(box, ['-p', 'go'], { seconds: 6 })
-  expect(box.model.last.results).toEqual([`${stem}b`])
+  expect(box.model.last.results).toEqual([expect.stringContaining(`The glob ${pattern.slice(0, 50)}`)])
+})
+
+test('a deny rule whose glob is refused lets no call through', async () => {
+  const box = await sandbox(call('read', { path: 'a' }))
+  box.write({ a: 'secret' })
+  const { stderr } = await box.run(['--deny', 'read:+(a|b)', '-p', 'go'])
+  const said = stderr + JSON.stringify(box.model.requests.map(({ results }) => results))
+  expect([said.includes('repeats a group'), said.includes('secret')]).toEqual([true, false])
+})
+
+test("a repository's rule whose glob is refused is named, and holds no call up", async () => {
+  const box = await sandbox()
+  box.write({ a: 'text', '.claude/rules/odd.md': '---\npaths: "+(a|b)"\n---\nOdd.' })
+  expect(await box.results([call('read', { path: 'a' })])).toEqual(['text'])
+  expect((await box.run(['context'])).stdout).toContain('repeats a group')
 })

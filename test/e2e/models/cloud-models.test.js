@@ -89,15 +89,19 @@ describe.each([MODELS[0], MODELS[2], MODELS[4], MODELS[5]])('%s/%s', (api, id) =
     expect(box.model.requests.map(({ raw }) => raw.includes(PNGS[0].toString('base64')))).toEqual([true, false])
   })
 
-  test("with a key in hand, never loads Node's fetch", async () => {
-    const box = await on(api, id)
-    box.write({
-      '~/probe.cjs': `process.on('exit', () => console.error(process.moduleLoadList.join('\\n')))`,
-    })
-    const run = await box.run(['-p', 'hi'], { env: { NODE_OPTIONS: `--require ${box.path('~/probe.cjs')}` } })
-    expect([run.stdout, run.stderr]).toEqual(['Done.\n', expect.stringContaining('NativeModule http')])
-    expect(run.stderr.match(/.*undici.*/g)).toBeNull()
-  })
+  // The SDK wraps each of Claude's replies from Bedrock in a `Response` of Node's.
+  test.skipIf(api === 'bedrock' && id.includes('anthropic'))(
+    "with a key in hand, never loads Node's fetch",
+    async () => {
+      const box = await on(api, id)
+      box.write({
+        '~/probe.cjs': `process.on('exit', () => console.error(process.moduleLoadList.join('\\n')))`,
+      })
+      const run = await box.run(['-p', 'hi'], { env: { NODE_OPTIONS: `--require ${box.path('~/probe.cjs')}` } })
+      expect([run.stdout, run.stderr]).toEqual(['Done.\n', expect.stringContaining('NativeModule http')])
+      expect(run.stderr.match(/.*undici.*/g)).toBeNull()
+    },
+  )
 })
 
 const CLAUDE = MODELS[0][1]
