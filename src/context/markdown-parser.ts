@@ -1,62 +1,48 @@
-// A CommonMark parser whose time is linear in its input. Left alone, it is quadratic in nesting and in a paragraph's size.
-import { type Element, InlineContext, type MarkdownConfig, parser } from '@lezer/markdown'
+// Keeps marked's time linear in its input. Left alone, it is quadratic in nesting, and in the size of a paragraph or an item.
+import { Lexer, type Token, Tokenizer } from 'marked'
 
-/** Lists and quotes below this are plain text. A list and its item count as two. */
-const MAX_DEPTH = 40
-/** A longer paragraph is read in pieces, which end with a line or a word where they can. */
-const MAX_PIECE_CHARS = 4000
+/** Lists and quotes below this are plain text. */
+const MAX_DEPTH = 20
+/** A blank line is put after this many that have none. */
+const MAX_LINES = 200
+/** A longer paragraph is read in pieces, which end with a word where they can. */
+const PIECES = /.{1,4000}(?=\s|$)|.{1,4000}/gs
 
-const bounds: MarkdownConfig = {
-  parseBlock: [
-    {
-      name: 'Bounds',
-      before: 'IndentedCode',
-      parse(cx, { text, pos }) {
-        if (cx.depth < MAX_DEPTH) return false
-        const start = cx.lineStart + pos
-        const content = cx.parser.parseInline(text.slice(pos), start)
-        cx.addElement(cx.elt('Paragraph', start, cx.lineStart + text.length, content))
-        cx.nextLine()
-        return true
-      },
-      endLeaf: (_, line, leaf) => leaf.content.length + line.text.length > MAX_PIECE_CHARS,
-    },
-  ],
-}
+/** Emphasis and a quote's unmarked lines have no bearing on links, and cost most on odd input. */
+class LinkTokenizer extends Tokenizer {
+  override emStrong = (): undefined => undefined
 
-/** Lezer takes any `[text]` for a reference, and a link cannot hold another, so `[see [1]](a.md)` would be none. */
-const plainBrackets: MarkdownConfig = {
-  parseInline: [
-    {
-      name: 'PlainBrackets',
-      before: 'LinkEnd',
-      parse(cx, _, pos) {
-        if (cx.slice(pos, pos + 1) !== ']' || cx.slice(pos + 1, pos + 2) === '(') return -1
-        const [link, image] = [InlineContext.linkStart, InlineContext.imageStart].map(
-          (type) => cx.findOpeningDelimiter(type) ?? -1,
-        )
-        const opening = Math.max(link ?? -1, image ?? -1)
-        const from = cx.getDelimiterAt(opening)?.from
-        return from === undefined ? -1 : cx.addElement(cx.elt('Brackets', from, pos + 1, cx.takeContent(opening)))
-      },
-    },
-  ],
-  defineNodes: ['Brackets'],
-}
-
-// Emphasis and line breaks have no bearing on links, and are where a parser spends most on odd input.
-export const markdownParser = parser.configure([bounds, plainBrackets, { remove: ['Emphasis', 'HardBreak'] }])
-
-const parsePiece = markdownParser.parseInline.bind(markdownParser)
-
-markdownParser.parseInline = (text, offset) => {
-  const pieces: Element[][] = []
-  for (let start = 0; start < text.length; ) {
-    const most = text.slice(start, start + MAX_PIECE_CHARS)
-    const wordEnd = start + most.length < text.length ? most.lastIndexOf(' ') + 1 : 0
-    const piece = wordEnd > 0 ? most.slice(0, wordEnd) : most
-    pieces.push(parsePiece(piece, offset + start))
-    start += piece.length
+  override blockquote(source: string): ReturnType<Tokenizer['blockquote']> {
+    return super.blockquote(/^(?: {0,3}>.*\n?)*/.exec(source)?.[0] ?? '')
   }
-  return pieces.flat()
+}
+
+const options = () => ({ gfm: false, tokenizer: new LinkTokenizer() })
+
+class BlockLexer extends Lexer {
+  private depth = 0
+
+  override blockTokens(source: string, tokens: Token[] = []): Lexer['tokens'] {
+    if (this.depth++ < MAX_DEPTH) super.blockTokens(source, tokens)
+    else this.inline(source)
+    this.depth--
+    return tokens as Lexer['tokens']
+  }
+}
+
+/** Each token, with those inside it. References are left as text, since only their definitions hold a path. */
+export function tokensOf(source: string): Token[] {
+  const lexer = new BlockLexer(options())
+  let run = 0
+  const broken = source.replace(/\n+/g, (ends) => {
+    run = ends.length > 1 ? 1 : run + 1
+    return run % MAX_LINES === 0 ? '\n\n' : ends
+  })
+  const blocks = lexer.blockTokens(broken)
+  const pieces = lexer.inlineQueue.flatMap(({ src }) => src.match(PIECES) ?? [])
+  const withInner = (token: Token): Token[] => {
+    const inner: Token[] | undefined = 'items' in token ? token.items : 'tokens' in token ? token.tokens : []
+    return [token, ...(inner ?? []).flatMap(withInner)]
+  }
+  return [...blocks, ...pieces.flatMap((piece) => Lexer.lexInline(piece, options()))].flatMap(withInner)
 }

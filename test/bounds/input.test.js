@@ -7,6 +7,8 @@ test.each([
   ['8,000 nested list marks', `${'- '.repeat(8000)}x`],
   ['200,000 nested quotes', `${'> '.repeat(200_000)}x`],
   ['360 KB of lists', '- a\n  - [b](c.md) `@d`\n'.repeat(15_000)],
+  ['an item of 120,000 lines', `- ${'a\n'.repeat(120_000)}`],
+  ['a quote with unmarked lines', '> a\nb\n'.repeat(40_000)],
   ['brackets', `${'['.repeat(100_000)}${']'.repeat(100_000)}`],
   ['links that never close', '[a]('.repeat(50_000)],
   ['a title that never closes', `[a]: b "${'c\n'.repeat(200_000)}`],
