@@ -1,6 +1,6 @@
-// A lock is a file that holds its owner's process id and host name, as every release reads it.
+// A lock is a file that holds its owner's process id and host name.
 // proper-lockfile goes by age alone, so it would neither free a killed owner's lock at once nor name a live one.
-import { linkSync, lstatSync, readFileSync, rmdirSync, rmSync, type Stats, utimesSync, writeFileSync } from 'node:fs'
+import { linkSync, lstatSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from 'node:fs'
 import { hostname, uptime } from 'node:os'
 import { codeOf } from '../core/errors.ts'
 import { statOf } from './files.ts'
@@ -8,9 +8,6 @@ import { statOf } from './files.ts'
 /** Another host's process cannot be asked after, so its lock lapses unless it is renewed. */
 const RENEW_MS = 60_000
 const LAPSE_MS = 10 * RENEW_MS
-/** Marks a lock that its owner renews. The first release's are not, so they are given longer. */
-const RENEWED = 'renewed'
-const UNRENEWED_LAPSE_MS = 12 * 3_600_000
 
 function isAlive(pid: number): boolean {
   try {
@@ -33,11 +30,11 @@ export const isRunningSince = (pid: number, writtenAt: number): boolean =>
   Date.now() - writtenAt < uptime() * 1000 + 2000 && isAlive(pid)
 
 function ownerOf(text: string, { mtimeMs }: Stats): number | undefined {
-  const [id, host, mark] = text.split(' ')
+  const [id, host] = text.split(' ')
   const pid = Number(id)
   if (!(pid > 0)) return undefined
   if (host === hostname()) return isRunningSince(pid, mtimeMs) ? pid : undefined
-  return Date.now() - mtimeMs < (mark === RENEWED ? LAPSE_MS : UNRENEWED_LAPSE_MS) ? pid : undefined
+  return Date.now() - mtimeMs < LAPSE_MS ? pid : undefined
 }
 
 /** The process that holds a lock. On this host that goes by its id, so a killed owner's lock is free at once. */
@@ -60,10 +57,8 @@ function removeIfAbandoned(path: string, busy: (pid: number) => Error): void {
     // Its owner may have released it before it ended, and another taken it since.
     const isSameText = readLock(path) === text
     const now = lstatSync(path, { throwIfNoEntry: false })
-    if (!isSameText || now?.ino !== stats.ino || now.mtimeMs !== stats.mtimeMs) return
-    // An older Rille's takeover is an empty folder.
-    if (stats.isDirectory()) rmdirSync(path)
-    else rmSync(path, { force: true })
+    if (isSameText && now?.ino === stats.ino && now.mtimeMs === stats.mtimeMs)
+      rmSync(path, { force: true, recursive: true })
   } finally {
     takeover.release()
   }
@@ -77,7 +72,7 @@ export interface Lock {
 
 /** Takes the lock or throws what `busy` makes of its owner. */
 export function lock(path: string, busy: (pid: number) => Error): Lock {
-  const text = `${process.pid} ${hostname()} ${RENEWED}`
+  const text = `${process.pid} ${hostname()}`
   // Linked into place, so nobody ever sees a lock without its owner's name.
   const claim = `${path}.${process.pid}`
   try {

@@ -79,7 +79,7 @@ test('a process that was killed while it took a lock over keeps nobody out', asy
   expect([box.exists(lock), box.exists(`${lock}.takeover`)]).toEqual([false, false])
 })
 
-test('nor does an older Rille that was', async () => {
+test('nor does a folder in the place of that lock', async () => {
   const { box, id, lock } = await savedSession()
   await killedOwner(box, id)
   mkdirSync(box.path(`${lock}.takeover`))
@@ -88,11 +88,9 @@ test('nor does an older Rille that was', async () => {
 })
 
 test.each([
-  ['a live first release', `${process.pid} ${hostname()}`, 0, 2],
-  ['a first release on another host, an hour old', '1 elsewhere', 60, 2],
-  ['a first release on another host, a day old', '1 elsewhere', 24 * 60, 0],
-  ['another host, just renewed', '1 elsewhere renewed', 1, 2],
-  ['another host, not renewed for an hour', '1 elsewhere renewed', 60, 0],
+  ['a live process', `${process.pid} ${hostname()}`, 0, 2],
+  ['another host, just renewed', '1 elsewhere', 1, 2],
+  ['another host, not renewed for an hour', '1 elsewhere', 60, 0],
   ['nobody', '', 0, 0],
 ])('the lock of %s gives the right status', async (_, text, minutes, status) => {
   const { box, id, lock } = await savedSession()
@@ -105,11 +103,11 @@ test.each([
 test('a writer whose lock was taken writes no more, and leaves that lock', async () => {
   const { box, id, lock } = await savedSession()
   box.model.reply(() => {
-    box.write({ [lock]: '7 elsewhere renewed' })
+    box.write({ [lock]: '7 elsewhere' })
     return 'Too late.'
   })
   const { stderr } = await box.ask('second', '--resume', id)
   expect(stderr).toContain('is open in another Rille (process 7)')
   expect(box.read(box.logPath(id))).not.toContain('Too late.')
-  expect(box.read(lock)).toBe('7 elsewhere renewed')
+  expect(box.read(lock)).toBe('7 elsewhere')
 })

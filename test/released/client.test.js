@@ -7,25 +7,14 @@ import { frozenPath, RELEASES } from './releases.js'
 
 describe.each(RELEASES)('release %s', (release) => {
   const scriptPath = frozenPath(release, 'script.ts')
-  const releasedClient = () => import(frozenPath(release, 'client', 'index.ts'))
 
-  async function runScript(sdk) {
+  test("a script for its TypeScript client runs on today's", async () => {
     const script = await import(scriptPath)
     const box = await sandbox(...script.REPLIES)
     box.model.mayRewrite('goal')
     const { url } = await startGateway(box, ['--mode', 'ask'])
-    await script.run(sdk, url, TOKEN, box.cwd)
+    await script.run(today, url, TOKEN, box.cwd)
     expect([box.exists('allowed'), box.exists('refused')]).toEqual([true, false])
-    return { script, box }
-  }
-
-  test("its TypeScript client drives today's gateway", async () => {
-    await runScript(await releasedClient())
-  })
-
-  test("a script for its TypeScript client runs on today's", async () => {
-    expect(Object.keys(today)).toEqual(expect.arrayContaining(Object.keys(await releasedClient())))
-    const { script, box } = await runScript(today)
     await script.runServed(today, box.env, box.cwd)
   })
 

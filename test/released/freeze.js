@@ -48,8 +48,6 @@ async function freezeData() {
 try {
   mkdirSync(frozenPath(release), { recursive: true })
   copy('examples', 'examples')
-  copy('src/frontends/client', 'client', (path) => !path.endsWith('tsconfig.json'))
-  copy('sdk/python/src/rille', 'python/rille', (path) => !path.endsWith('__pycache__'))
   saveJson('openapi.json', await openApiDocument(await released()))
   saveJson('interfaces.json', {
     lua: await luaNames(),

@@ -1,11 +1,10 @@
 // Removes the blobs that no session's log and no running Rille needs, without making any of them wait.
-import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { causeOf, codeOf } from '../../core/errors.ts'
 import { sessionFile } from '../../store/log-file.ts'
 import { sessionIds } from '../../store/session-index.ts'
 import { listDir, stampOf, statOf } from '../../system/files.ts'
-import { lockOwner } from '../../system/lock.ts'
 import { checkpointsDir, storeNames } from './blob-store.ts'
 import { liveClaims } from './claims.ts'
 
@@ -61,13 +60,6 @@ class Needed {
   }
 }
 
-/** A git store of the first release goes whole. That release makes no claims, so any open session keeps it. */
-function sweepFirstRelease(needed: Needed): void {
-  const unused = readdirSync(checkpointsDir()).filter((name) => /^\d{4}-\d\d$/.test(name) && !needed.names.has(name))
-  if (unused.length === 0 || sessionIds().some((id) => lockOwner(sessionFile(id, 'lock')))) return
-  for (const name of unused) rmSync(join(checkpointsDir(), name), { recursive: true, force: true })
-}
-
 /** The caller sees to it that only one runs at a time. Gives the bytes of the blobs that it removed. */
 export function sweep(): number {
   if (!statOf(checkpointsDir())?.isDirectory()) return 0
@@ -98,6 +90,8 @@ export function sweep(): number {
   }
   const unusedLabels = labels.filter((path) => !needed.names.has(String(readIfThere(path))))
   for (const path of unusedLabels) rmSync(path, { force: true })
-  sweepFirstRelease(needed)
+  // A git store of the first release goes whole.
+  for (const name of listDir(checkpointsDir()).filter((each) => /^\d{4}-\d\d$/.test(each) && !needed.names.has(each)))
+    rmSync(join(checkpointsDir(), name), { recursive: true, force: true })
   return freed
 }

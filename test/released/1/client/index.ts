@@ -1,2 +1,0 @@
-export * from './browser.ts'
-export { type ServedClient, type ServeOptions, serve } from './serve.ts'
