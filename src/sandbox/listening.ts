@@ -1,6 +1,8 @@
 // Who listens on which TCP port, as /proc tells it.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
+
+import { readdirSync, readlinkSync } from 'node:fs'
 import { endianness } from 'node:os'
+import { textOf } from '../system/files.ts'
 
 export interface Listener {
   port: number
@@ -26,7 +28,7 @@ function orEmpty(read: () => string): string {
 
 const numbersIn = (dir: string): string[] => orEmpty(() => readdirSync(dir).join(' ')).match(/\b\d+\b/g) ?? []
 
-const textOf = (path: string): string => orEmpty(() => readFileSync(path, 'latin1'))
+const readProc = (path: string): string => textOf(path, 'latin1') ?? ''
 
 function loopbackHosts(hex: string): string[] {
   const bytes = Buffer.from(hex, 'hex')
@@ -43,7 +45,7 @@ function loopbackHosts(hex: string): string[] {
 /** The TCP ports that are listened on in a process's network. Empty where there is no /proc. */
 export const listeningPorts = (pid: number | 'self'): Listener[] =>
   ['tcp', 'tcp6'].flatMap((table) =>
-    [...textOf(`/proc/${pid}/net/${table}`).matchAll(LISTENING)].map(([, address = '', port = '', inode = '']) => ({
+    [...readProc(`/proc/${pid}/net/${table}`).matchAll(LISTENING)].map(([, address = '', port = '', inode = '']) => ({
       port: Number.parseInt(port, 16),
       hosts: loopbackHosts(address),
       inode,
@@ -55,8 +57,8 @@ export function socketMarks(pid: number): Map<string, string> {
   const proc = `/proc/${pid}/root/proc`
   const processes = numbersIn(proc).map((name) => ({
     dir: `${proc}/${name}`,
-    session: /.*\) \S \d+ \d+ (\d+)/s.exec(textOf(`${proc}/${name}/stat`))?.[1],
-    mark: new RegExp(`(?:^|\0)${JOB_MARK}=(\\w+)`).exec(textOf(`${proc}/${name}/environ`))?.[1],
+    session: /.*\) \S \d+ \d+ (\d+)/s.exec(readProc(`${proc}/${name}/stat`))?.[1],
+    mark: new RegExp(`(?:^|\0)${JOB_MARK}=(\\w+)`).exec(readProc(`${proc}/${name}/environ`))?.[1],
   }))
   const marks = new Map<string, string>()
   for (const { dir, session, mark: own } of processes) {

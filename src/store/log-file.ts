@@ -4,7 +4,7 @@ import { checkVersion, PRIVATE_FILE, privateDir } from '../system/data-file.ts'
 import { writeAtomic } from '../system/files.ts'
 import { type Lock, lock } from '../system/lock.ts'
 import { dataDir } from '../system/paths.ts'
-import { fromVersion1, fromVersion2 } from './migrate.ts'
+import { migrated, versionOf } from './migrate.ts'
 import { isWholeRecord } from './record-shapes.ts'
 import { isEntry, LOG_VERSION, type Stamped } from './records.ts'
 
@@ -53,15 +53,6 @@ function parseLines(bytes: Buffer): Line[] {
   return lines
 }
 
-/** What the first line says or, if that is damaged, what the entries show: version 1 has no ids, and 2 no authors. */
-function versionOf(lines: Line[]): number {
-  const header = lines[0]?.value
-  if (header?.type === 'session' && typeof header.version === 'number') return header.version
-  const ids = lines.flatMap(({ value }) => (value && isEntry(value) ? [typeof value.id] : []))
-  if (ids.length > 0 && !ids.includes('number')) return 1
-  return lines.some(({ value }) => value?.type === 'changes' && !value.author) ? 2 : LOG_VERSION
-}
-
 export function readLog(id: string): LogContents {
   const path = sessionFile(id, 'jsonl')
   let bytes: Buffer
@@ -71,7 +62,7 @@ export function readLog(id: string): LogContents {
     throw new UsageError(`Cannot read ${path}: ${causeOf(error)}.`)
   }
   const lines = parseLines(bytes)
-  const version = versionOf(lines)
+  const version = versionOf(lines.map(({ value }) => value))
   checkVersion(path, version, LOG_VERSION)
   const records: Stamped[] = []
   const unreadable: Buffer[] = []
@@ -94,7 +85,7 @@ export function readLog(id: string): LogContents {
   }
   return {
     version,
-    records: [fromVersion1, fromVersion2].slice(version - 1).reduce((older, migrate) => migrate(older), records),
+    records: migrated(records, version),
     unreadable,
     damaged,
     bytes: bytes.length,

@@ -38,7 +38,7 @@ interface Version2 {
 }
 
 /** Version 2 named no authors, and kept what an undo, a redo or a rewind did as an entry of the tree. */
-export function fromVersion2(records: readonly Stamped[]): Stamped[] {
+function fromVersion2(records: readonly Stamped[]): Stamped[] {
   /** For each entry that leaves the tree, the one that it hung on. */
   const parents = new Map<number | null, number | null>()
   const inTree = (id: number | null): number | null => (parents.has(id) ? (parents.get(id) ?? null) : id)
@@ -67,3 +67,15 @@ export function fromVersion2(records: readonly Stamped[]): Stamped[] {
     return [{ type: 'rewind', head: inTree(record.head), restore: record.changes?.toString(), at: record.at }]
   })
 }
+
+/** What a log's first line says or, if that is damaged, what the entries show: version 1 has no ids, and 2 no authors. */
+export function versionOf(lines: (Stamped | undefined)[]): number {
+  const [header] = lines
+  if (header?.type === 'session' && typeof header.version === 'number') return header.version
+  const ids = lines.flatMap((line) => (line && isEntry(line) ? [typeof line.id] : []))
+  if (ids.length > 0 && !ids.includes('number')) return 1
+  return lines.some((line) => line?.type === 'changes' && !line.author) ? 2 : LOG_VERSION
+}
+
+export const migrated = (records: Stamped[], version: number): Stamped[] =>
+  [fromVersion1, fromVersion2].slice(version - 1).reduce((older, migrate) => migrate(older), records)

@@ -38,6 +38,24 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+/** As `statOf`, but of a link itself. */
+export function lstatOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
+}
+
+/** What a program wrote in a regular file; undefined when there is none that can be read. */
+export function textOf(path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
+  try {
+    return statOf(path)?.isFile() ? readFileSync(path, encoding) : undefined
+  } catch {
+    return undefined
+  }
+}
+
 /** The names in a folder, or none if there is no such folder. */
 export const listDir = (dir: string): string[] => (statOf(dir)?.isDirectory() ? readdirSync(dir) : [])
 
@@ -82,8 +100,7 @@ export function readFileOrPipe(path: string): string {
 /** The file that a write to `path` would land in, even through a link whose target is not there yet. */
 export function writeTarget(path: string, linksLeft = 40): string {
   const real = realPath(path)
-  if (statOf(real) || !statOf(dirname(real))?.isDirectory()) return real
-  if (!lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink()) return real
+  if (statOf(real) || !lstatOf(real)?.isSymbolicLink()) return real
   if (linksLeft === 0) throw new Error(`The symbolic links of ${path} form a cycle.`)
   return writeTarget(resolve(dirname(real), readlinkSync(real)), linksLeft - 1)
 }

@@ -1,9 +1,9 @@
 // A lock is a file that holds its owner's process id and host name.
 // proper-lockfile goes by age alone, so it would neither free a killed owner's lock at once nor name a live one.
-import { linkSync, lstatSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from 'node:fs'
+import { linkSync, lstatSync, rmSync, type Stats, utimesSync, writeFileSync } from 'node:fs'
 import { hostname, uptime } from 'node:os'
 import { codeOf } from '../core/errors.ts'
-import { statOf } from './files.ts'
+import { statOf, textOf } from './files.ts'
 
 /** Another host's process cannot be asked after, so its lock lapses unless it is renewed. */
 const RENEW_MS = 60_000
@@ -17,13 +17,7 @@ function isAlive(pid: number): boolean {
   }
 }
 
-function readLock(path: string): string {
-  try {
-    return readFileSync(path, 'utf8')
-  } catch {
-    return ''
-  }
-}
+const readLock = (path: string): string => textOf(path) ?? ''
 
 /** Whether the process of this host that wrote a file then is still running. An id from before the boot is another's. */
 export const isRunningSince = (pid: number, writtenAt: number): boolean =>

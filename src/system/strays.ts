@@ -1,5 +1,7 @@
 // Finds the processes that a program started and that have left its process group, as `timeout` and `setsid` do.
-import { readdirSync, readFileSync } from 'node:fs'
+
+import { readdirSync } from 'node:fs'
+import { textOf } from './files.ts'
 
 /** A program that leads a session of its own, and the variable that is in the environment of all that it starts. */
 interface Family {
@@ -15,14 +17,8 @@ interface Row {
   environment: string
 }
 
-function readProc(pid: string, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1')
-  } catch {
-    // It has ended, or is another user's.
-    return ''
-  }
-}
+/** Empty if it has ended, or is another user's. */
+const readProc = (pid: string, file: string): string => textOf(`/proc/${pid}/${file}`, 'latin1') ?? ''
 
 const fromProc = (): Row[] =>
   readdirSync('/proc')

@@ -1,27 +1,19 @@
-// What a checkpoint needs to know of a repository.
-import { readFileSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
 import type { Checkout } from '../../project/checkout.ts'
-import { nameOf } from '../../system/file-names.ts'
-import { stampOf, statOf } from '../../system/files.ts'
+import { splitNames } from '../../system/file-names.ts'
+import { stampOf, statOf, textOf } from '../../system/files.ts'
 
-function textOf(path: string): string | undefined {
-  try {
-    return statOf(path)?.isFile() ? readFileSync(path, 'utf8').trim() : undefined
-  } catch {
-    return undefined
-  }
-}
+const trimmedText = (path: string): string | undefined => textOf(path)?.trim()
 
 /** A linked worktree has a HEAD of its own, and shares the rest. */
 function gitDirsOf(folder: string): { dir: string; common: string } {
-  const dir = resolve(folder, textOf(join(folder, '.git'))?.replace(/^gitdir: /, '') ?? '.git')
-  return { dir, common: resolve(dir, textOf(join(dir, 'commondir')) ?? '.') }
+  const dir = resolve(folder, trimmedText(join(folder, '.git'))?.replace(/^gitdir: /, '') ?? '.git')
+  return { dir, common: resolve(dir, trimmedText(join(dir, 'commondir')) ?? '.') }
 }
 
 /** The commits that the repository in a folder has stashed. */
 export function stashesOf(folder: string): string[] {
-  const log = textOf(join(gitDirsOf(folder).common, 'logs', 'refs', 'stash'))
+  const log = trimmedText(join(gitDirsOf(folder).common, 'logs', 'refs', 'stash'))
   return log ? log.split('\n').map((line) => line.split(' ')[1]?.slice(0, 10) ?? '') : []
 }
 
@@ -33,12 +25,12 @@ export function describeHead(ref: string | undefined, commit: string | null | un
 /** The branch and the commit of the repository in a folder. Starting git for it would cost as much as a whole scan. */
 export function headOf(folder: string): string {
   const { dir, common } = gitDirsOf(folder)
-  const head = textOf(join(dir, 'HEAD')) ?? ''
+  const head = trimmedText(join(dir, 'HEAD')) ?? ''
   if (!head.startsWith('ref: ')) return describeHead(undefined, head)
   const ref = head.slice(5)
   const commit =
-    textOf(join(common, ref)) ??
-    textOf(join(common, 'packed-refs'))
+    trimmedText(join(common, ref)) ??
+    trimmedText(join(common, 'packed-refs'))
       ?.split('\n')
       .find((line) => line.endsWith(` ${ref}`))
   return describeHead(ref, commit)
@@ -62,6 +54,5 @@ export async function trackedIn(folders: string[], { root, git }: Checkout, know
   const listing = await runGit(['ls-files', '-z', '--', ...folders.map((at) => relative(root, at))], options).catch(
     () => Buffer.alloc(0),
   )
-  const names = listing.toString('latin1').split('\0').filter(Boolean)
-  return { stamp, paths: names.map((name) => nameOf(Buffer.from(name, 'latin1'))) }
+  return { stamp, paths: splitNames(listing) }
 }

@@ -1,13 +1,12 @@
 // Takes a reverted change out of git's index, and puts it back.
 import { runGit } from '../../project/git.ts'
+import { applyIndex } from '../../sandbox/git/apply.ts'
 import type { IndexChange } from '../../store/records.ts'
-import { joinNames, splitNames } from '../../system/file-names.ts'
+import { splitNames } from '../../system/file-names.ts'
 import { mergeLines } from '../merge.ts'
 import { Unfinished } from '../restore/restore.ts'
 import type { FileDiff } from './diff.ts'
 import { withoutHunk } from './patch.ts'
-
-const GONE = (object: string): string => `0 ${'0'.repeat(object.length)} 0`
 
 async function entriesOf(root: string): Promise<(path: string) => string[]> {
   const lines = splitNames(await runGit(['ls-files', '--stage', '-z'], { cwd: root }))
@@ -49,14 +48,10 @@ export async function unstagingHunk(
 async function changeIndex(root: string, changes: IndexChange[]): Promise<void> {
   if (changes.length === 0) return
   const entries = await entriesOf(root)
-  const lines = changes
+  const due = changes
     .filter(({ path, before }) => String(entries(path)) === String(before))
-    .flatMap(({ path, before, after }) =>
-      [...before.slice(0, 1).map((entry) => GONE(entry.split(' ')[1] ?? '')), ...after].map(
-        (entry) => `${entry}\t${path}`,
-      ),
-    )
-  if (lines.length > 0) await runGit(['update-index', '-z', '--index-info'], { cwd: root, input: joinNames(lines) })
+    .map(({ path, before, after }) => ({ name: path, before: before.join(','), after: after.join(',') }))
+  await applyIndex((args, input) => runGit(args, { cwd: root, input }), root, due)
 }
 
 export const reversed = (changes: IndexChange[] = []): IndexChange[] =>

@@ -91,7 +91,7 @@ export async function applyRefs(
 export const involvesRebase = ({ files }: Pick<Moves, 'files'>): boolean =>
   files.some(({ name }) => name.startsWith('rebase-'))
 
-async function applyIndex(git: Git, root: string, changes: Change[]): Promise<void> {
+export async function applyIndex(git: Git, root: string, changes: Change[]): Promise<void> {
   if (changes.length === 0) return
   const removals = changes.flatMap(({ name, before }) =>
     before ? `0 ${before.split(' ')[1]?.replace(/./g, '0')} 0\t${name}` : [],

@@ -1,8 +1,10 @@
 // Keeps the git directory that commands write in step with the real one.
+
 import { mkdirSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { messageOf } from '../../core/errors.ts'
 import { listed, oneLine } from '../../core/text.ts'
+import { lstatOf } from '../../system/files.ts'
 import { applyRefs, involvesRebase } from './apply.ts'
 import { carryMoves, mayCarry } from './carry.ts'
 import { keyOf } from './config.ts'
@@ -25,7 +27,7 @@ import { carryLargeFiles, carryObjects, newRevisions } from './objects.ts'
 import { gitOutside, type Repository, readIndex, readRefs } from './read.ts'
 import type { Files, Real, RealRepository } from './real.ts'
 import { type Hiding, isHidden, type Stage } from './stage.ts'
-import { lstatOf, type Stamp, Stamper } from './stamps.ts'
+import { type Stamp, Stamper } from './stamps.ts'
 import { harmless, STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
 
 export interface Outcome {

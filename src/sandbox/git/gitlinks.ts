@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { splitNames } from '../../system/file-names.ts'
-import { statOf } from '../../system/files.ts'
+import { lstatOf, statOf } from '../../system/files.ts'
 import { isInside, realPath } from '../../system/paths.ts'
 import { isRepository } from '../quarantine.ts'
 import { TreeScan } from '../tree-scan.ts'
 import type { State } from './moves.ts'
 import { gitOutside, type Repository } from './read.ts'
-import { lstatOf } from './stamps.ts'
 
 /** `git status` enters each repository that the index links to, and those that their indexes link to. */
 export class Gitlinks {

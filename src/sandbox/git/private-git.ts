@@ -2,7 +2,7 @@
 import { relative } from 'node:path'
 import { messageOf } from '../../core/errors.ts'
 import { type Checkout, originsOf } from '../../project/checkout.ts'
-import { removeTree } from '../../system/files.ts'
+import { lstatOf, removeTree } from '../../system/files.ts'
 import { isInside } from '../../system/paths.ts'
 import type { Cell, Plan } from '../cell.ts'
 import type { Confiner } from '../confinement.ts'
@@ -16,7 +16,6 @@ import { isEmpty, type Moves } from './moves.ts'
 import type { Repository } from './read.ts'
 import { type Real, RealRepository } from './real.ts'
 import { type Hiding, Stage } from './stage.ts'
-import { lstatOf } from './stamps.ts'
 
 export interface Witness {
   warn(text: string): void

@@ -1,8 +1,6 @@
-// What the user's own repository holds, read again only when it has changed.
-import { readFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { onDisk } from '../../system/file-names.ts'
-import { listDir, statOf } from '../../system/files.ts'
+import { listDir, statOf, textOf } from '../../system/files.ts'
 import { realPath } from '../../system/paths.ts'
 import { type Config, configText, readConfig } from './config.ts'
 import { firstWord, isOfWorktree, linesOf, STASH, type State } from './moves.ts'
@@ -27,9 +25,6 @@ export interface Real extends State {
 const LOG_LENGTH = 100
 
 export const asBytes = (text: string): string => Buffer.from(onDisk(text)).toString('latin1')
-
-const textOf = (path: string, encoding: BufferEncoding = 'utf8'): string | undefined =>
-  statOf(path)?.isFile() ? readFileSync(path, encoding) : undefined
 
 function alternatesOf(objects: string): string[] {
   const found = new Set([realPath(objects)])

@@ -1,8 +1,8 @@
 // Tells whether a git directory has changed, without opening a file or starting a process.
-import { lstatSync, readdirSync, type Stats } from 'node:fs'
+import { readdirSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { stampOf } from '../../system/files.ts'
+import { lstatOf, stampOf } from '../../system/files.ts'
 import type { Repository } from './read.ts'
 import { STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
 
@@ -30,14 +30,6 @@ export interface Stamp {
   rest: string
   /** Where git keeps a file there is a pipe or the like, on which it would wait for ever. */
   hasSpecial: boolean
-}
-
-export function lstatOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
 }
 
 function foldersIn(dir: string): string[] {

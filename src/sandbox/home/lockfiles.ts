@@ -1,12 +1,12 @@
 // Seeds a cache that is addressed by content with the packages that a lockfile names.
 import { createHash } from 'node:crypto'
-import { lstatSync, readFileSync, readlinkSync, renameSync } from 'node:fs'
+import { lstatSync, readlinkSync, renameSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { listDir, statOf } from '../../system/files.ts'
+import { listDir, statOf, textOf } from '../../system/files.ts'
 import { mirror } from './mirror.ts'
 
-const textOf = (path: string): string => (statOf(path)?.isFile() ? readFileSync(path, 'utf8') : '')
+const textOrEmpty = (path: string): string => textOf(path) ?? ''
 
 const digestsIn = (text: string): { algorithm: string; hex: string }[] =>
   [...text.matchAll(/\b(sha512|sha1)-([\w+/]+=*)/g)].map(([, algorithm = '', base64 = '']) => ({
@@ -24,14 +24,14 @@ function npm(lockfile: string, from: string, to: string): void {
       if (!statOf(join(to, path))) mirror(join(from, path), join(to, path))
     }
   }
-  const text = textOf(lockfile)
+  const text = textOrEmpty(lockfile)
   linkContent(text)
 
   // Where the lockfile gives no address, npm asks the registry, and its cache keeps the answers by their addresses.
   const settings = [process.env.npm_config_userconfig ?? join(homedir(), '.npmrc'), join(dirname(lockfile), '.npmrc')]
   const named = [
     ...settings
-      .map(textOf)
+      .map(textOrEmpty)
       .join('\n')
       .matchAll(/registry\s*=\s*"?([^\s"]+)/g),
   ].map(([, url]) => url)
@@ -52,13 +52,13 @@ function npm(lockfile: string, from: string, to: string): void {
       const key = `make-fetch-happen:request-cache:${url}`
       const path = join('index-v5', spread(createHash('sha256').update(key).digest('hex')))
       mirror(join(from, path), join(to, path), { copied: '' })
-      linkContent(textOf(join(from, path)))
+      linkContent(textOrEmpty(join(from, path)))
     }
   }
 }
 
 function pnpm(lockfile: string, from: string, to: string): void {
-  const digests = digestsIn(textOf(lockfile))
+  const digests = digestsIn(textOrEmpty(lockfile))
   for (const version of listDir(from)) {
     const [source, target] = [join(from, version), join(to, version)]
     const names = new Map<string, string[]>()
@@ -75,7 +75,7 @@ function pnpm(lockfile: string, from: string, to: string): void {
     }
     for (const index of digests.flatMap(({ hex }) => indexesOf(hex))) {
       if (statOf(join(target, index))) continue
-      for (const { hex } of digestsIn(textOf(join(source, index))))
+      for (const { hex } of digestsIn(textOrEmpty(join(source, index))))
         for (const path of ['', '-exec'].map((end) => join('files', hex.slice(0, 2), hex.slice(2) + end)))
           mirror(join(source, path), join(target, path))
       mirror(join(source, index), join(target, index))
@@ -90,7 +90,7 @@ const BUILD_PACKAGES = ['editables', 'setuptools', 'wheel']
 function uv(files: string[], from: string, to: string, words: string[]): void {
   if (words.length === 0 && !files.some((file) => file.endsWith('uv.lock'))) return
   const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-')
-  const text = files.map(textOf).join('\n')
+  const text = files.map(textOrEmpty).join('\n')
   const locked = [...text.matchAll(/^name = "(.+)"\nversion = "(.+)"\nsource/gm)]
   const named = text.replace(/^.*\burl = .*/gm, '').match(/[\w.-]+/g) ?? []
   const names = new Set([...named, ...words, ...BUILD_PACKAGES].map(normal))
@@ -122,7 +122,7 @@ function uv(files: string[], from: string, to: string, words: string[]): void {
           renameSync(join(to, `${archive}.part`), join(to, archive))
         }
         const metadata = children(archive).map((dir) =>
-          dir.endsWith('.dist-info') ? textOf(join(from, dir, 'METADATA')) : '',
+          dir.endsWith('.dist-info') ? textOrEmpty(join(from, dir, 'METADATA')) : '',
         )
         for (const [, needed = ''] of metadata.join('').matchAll(/^Requires-Dist: ([\w.-]+)(?!.*extra)/gm))
           names.add(normal(needed))
