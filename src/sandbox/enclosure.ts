@@ -76,6 +76,7 @@ export class Enclosure {
   }
 
   private planFor(terms: Terms, needs: string[]): Plan {
-    return this.sandbox.planFor({ ...terms, read: [...terms.read, ...needs], devices: [], isReadOnly: true }).plan
+    return this.sandbox.planner.planFor({ ...terms, read: [...terms.read, ...needs], devices: [], isReadOnly: true })
+      .plan
   }
 }

@@ -1,28 +1,22 @@
-import { homedir } from 'node:os'
-import { dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { abortable, eitherSignal, oneAtATime } from '../core/async.ts'
 import { messageOf } from '../core/errors.ts'
 import { listed } from '../core/text.ts'
-import { forwardedPorts } from '../policy/hosts.ts'
 import { type Checkout, homeOf } from '../project/checkout.ts'
-import { statOf } from '../system/files.ts'
-import { isInside, realPath, shortPath } from '../system/paths.ts'
+import { isInside, shortPath } from '../system/paths.ts'
 import type { Exit, OnOutput, RunOptions } from '../system/process.ts'
-import { type Cell, type Plan, startCell, Unavailable } from './cell.ts'
-import { Confiner } from './confinement.ts'
+import { type Cell, startCell, Unavailable } from './cell.ts'
+import type { Confiner } from './confinement.ts'
 import { Deadline } from './deadline.ts'
 import { gitFoldersDir } from './git/folder.ts'
 import { PrivateGit, type Witness } from './git/private-git.ts'
 import { explainRefusal } from './hints.ts'
 import { Inspector, type Keeper } from './inspector.ts'
 import { lookWrapper } from './look.ts'
-import { bind } from './mounts.ts'
+import { Planner } from './planner.ts'
 import { type PortKeeper, Ports } from './ports.ts'
 import { Scratch } from './scratch.ts'
-import { devicePaths } from './system-folders.ts'
 import type { Terms } from './terms.ts'
-import { type Toolchains, toolchainFinder } from './toolchains.ts'
 
 /** Whom a confined command's requests go to. Each resolves for yes, and throws why not. */
 export interface Warden extends Keeper, PortKeeper, Witness {
@@ -43,10 +37,9 @@ interface Running {
 export class Sandbox {
   readonly ports = new Ports()
   readonly scratch: Scratch
+  readonly planner: Planner
   private readonly inspector: Inspector
   private readonly git?: PrivateGit
-  private readonly findToolchains: (terms: Terms) => Toolchains
-  private view?: { confiner: Confiner; toolchains: Toolchains }
   /** The one that the last command got. */
   private latest?: Cell
   private readonly cells = new Set<Cell>()
@@ -63,7 +56,6 @@ export class Sandbox {
   /** @param checkout as it was at the start, since a command could make git name another folder */
   constructor(private readonly checkout: Checkout) {
     this.scratch = new Scratch(homeOf(checkout).root)
-    this.findToolchains = toolchainFinder(checkout, this.scratch.caches)
     const closed = (): string[] => {
       const [first, ...others] = [...this.cells]
         .map(({ plan }) => plan.confinement)
@@ -72,6 +64,7 @@ export class Sandbox {
     }
     this.inspector = new Inspector(checkout.cwd, [this.scratch.dir, this.scratch.caches, gitFoldersDir()], closed)
     this.git = PrivateGit.of(checkout)
+    this.planner = new Planner(checkout, this.scratch, this.inspector, this.git)
   }
 
   /** Gives a cell that is right for now. Throws `Unavailable` if it cannot be started or fails its proof. */
@@ -117,12 +110,13 @@ export class Sandbox {
 
   /** Takes the protected paths as they are now, after a call that had leave to change them. */
   accept(): void {
-    if (this.view && this.running.size > 0) this.inspector.accept(this.view.confiner)
+    if (this.planner.view && this.running.size > 0) this.inspector.accept(this.planner.view.confiner)
   }
 
   /** A hint for the model, if the output of the last command shows that the sandbox was in its way. */
   explain(command: string, output: string, ok: boolean): string | undefined {
-    const { view, latest, checkout } = this
+    const { latest, checkout } = this
+    const { view } = this.planner
     if (!view || !latest) return undefined
     const { confiner } = view
     return explainRefusal(
@@ -137,16 +131,8 @@ export class Sandbox {
     )
   }
 
-  /** Where a path under /tmp lies outside, unless it means a file of the real /tmp, which commands cannot see. */
   locate(path: string, terms: Terms): string | undefined {
-    const { confiner } = this.viewUnder(terms)
-    const top = join('/tmp', path.split('/')[2] ?? '')
-    const isReal = [realPath(homedir()), ...confiner.shown].some((dir) => isInside(top, dir))
-    if (process.platform !== 'linux' || (path !== '/tmp' && isReal)) return undefined
-    const outside = join(this.scratch.tmp, path.slice('/tmp'.length))
-    return statOf(outside) || (!statOf(path) && (statOf(dirname(outside)) || !statOf(dirname(path))))
-      ? outside
-      : undefined
+    return this.planner.locate(path, terms)
   }
 
   asSeenInside(text: string): string {
@@ -174,7 +160,13 @@ export class Sandbox {
     // No runner is needed for a look, so one that was started only for the proof is ended again.
     if (!wasRunning) await this.exclusive(() => this.endIdle(true))
     const { checkout, scratch } = this
-    return lookWrapper({ checkout, scratch, hidden: this.planFor(terms).plan.confinement.hidden, program, files })
+    return lookWrapper({
+      checkout,
+      scratch,
+      hidden: this.planner.planFor(terms).plan.confinement.hidden,
+      program,
+      files,
+    })
   }
 
   async end(): Promise<void> {
@@ -237,7 +229,7 @@ export class Sandbox {
     const [carried, ask] = await this.exclusive(async () => {
       const writer = ended ?? [...this.running].findLast(({ cell }) => this.git?.isIn(cell))
       const notes = writer ? await this.carryGit(writer, ended !== undefined && this.running.size === 1) : []
-      const confiner = this.running.size > 0 ? this.view?.confiner : undefined
+      const confiner = this.running.size > 0 ? this.planner.view?.confiner : undefined
       return [notes, confiner && (await this.inspector.inspect(confiner, ended !== undefined))] as const
     })
     // Asking may run a hook in this very sandbox, so others must be able to go on meanwhile.
@@ -246,15 +238,17 @@ export class Sandbox {
 
   /** That takes a runner, so a new one is started if the command's own has ended. */
   private async carryGit({ cell, warden }: Running, isIdle: boolean): Promise<string[]> {
-    if (!this.git?.isIn(cell) || !this.view) return []
-    const live = cell.runner.hasEnded ? await this.cellFor(this.view.confiner.terms).catch(() => undefined) : { cell }
+    if (!this.git?.isIn(cell) || !this.planner.view) return []
+    const live = cell.runner.hasEnded
+      ? await this.cellFor(this.planner.view.confiner.terms).catch(() => undefined)
+      : { cell }
     return live ? this.git.carryOut(live.cell, warden, isIdle) : []
   }
 
   private async cellFor(terms: Terms): Promise<{ cell: Cell; confiner: Confiner; found: string[] }> {
     if (this.hasEnded) throw new Error('Its agent has ended.')
     await this.git?.look()
-    const { plan: bare, ...rest } = this.planFor(terms)
+    const { plan: bare, ...rest } = this.planner.planFor(terms)
     const plan = (await this.git?.addTo(bare, rest.confiner)) ?? bare
     if (!this.latest?.isIntact() || !isDeepStrictEqual(this.latest.plan, plan)) {
       await this.endIdle(true)
@@ -270,50 +264,6 @@ export class Sandbox {
     for (const cell of [...this.cells].filter((each) => !needed.has(each))) {
       this.cells.delete(cell)
       await cell.runner.end('it was no longer needed')
-    }
-  }
-
-  private viewUnder(terms: Terms): NonNullable<Sandbox['view']> {
-    const toolchains = this.findToolchains(terms)
-    if (
-      !this.view?.confiner.isCurrent ||
-      !isDeepStrictEqual([this.view.confiner.terms, this.view.toolchains], [terms, toolchains])
-    )
-      this.view = {
-        confiner: new Confiner(this.checkout, terms, toolchains, () => this.git?.obeyed() ?? []),
-        toolchains,
-      }
-    return this.view
-  }
-
-  planFor(terms: Terms): { plan: Plan; confiner: Confiner; found: string[] } {
-    try {
-      const { confiner, toolchains } = this.viewUnder(terms)
-      const found = confiner.find()
-      this.inspector.see(confiner.obeyedAmong(found))
-      const standIns = [
-        ...[...toolchains.copies].map(([path, text]) => bind('ro-bind', path, this.scratch.fileWith(text))),
-        ...[...toolchains.private].map(([path, name]) => bind('bind', path, this.scratch.cacheFolder(name))),
-        ...[...toolchains.moved].map(([path, source]) => bind('ro-bind', path, source)),
-      ]
-      const devices = devicePaths(terms.devices).filter(statOf)
-      const forwarded = new Map(forwardedPorts(terms).map((each) => [each.port, each]))
-      const plan: Plan = {
-        confinement: confiner.confinementOf(found, this.inspector.isCommands),
-        extra: [
-          ...standIns.filter(
-            ({ source, target }) => !confiner.isHidden(toolchains.moved.has(target) ? source : target),
-          ),
-          ...devices.map((path) => bind('dev-bind', path)),
-        ],
-        env: toolchains.env,
-        seeds: toolchains.seeds,
-        secrets: { env: terms.env, keyNames: terms.keyNames },
-        forwarded: terms.isReadOnly ? undefined : [...forwarded.values()],
-      }
-      return { plan, confiner, found }
-    } catch (error) {
-      throw new Unavailable(`${messageOf(error)}.`)
     }
   }
 

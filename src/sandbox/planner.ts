@@ -1,0 +1,89 @@
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { messageOf } from '../core/errors.ts'
+import { forwardedPorts } from '../policy/hosts.ts'
+import type { Checkout } from '../project/checkout.ts'
+import { statOf } from '../system/files.ts'
+import { isInside, realPath } from '../system/paths.ts'
+import { type Plan, Unavailable } from './cell.ts'
+import { Confiner } from './confinement.ts'
+import type { PrivateGit } from './git/private-git.ts'
+import type { Inspector } from './inspector.ts'
+import { bind } from './mounts.ts'
+import type { Scratch } from './scratch.ts'
+import { devicePaths } from './system-folders.ts'
+import type { Terms } from './terms.ts'
+import { type Toolchains, toolchainFinder } from './toolchains.ts'
+
+/** Works out what a sandbox's commands see under given terms. */
+export class Planner {
+  /** Under the terms that were last asked about. */
+  view?: { confiner: Confiner; toolchains: Toolchains }
+  private readonly findToolchains: (terms: Terms) => Toolchains
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly scratch: Scratch,
+    private readonly inspector: Inspector,
+    private readonly git?: PrivateGit,
+  ) {
+    this.findToolchains = toolchainFinder(checkout, scratch.caches)
+  }
+
+  /** Where a path under /tmp lies outside, unless it means a file of the real /tmp, which commands cannot see. */
+  locate(path: string, terms: Terms): string | undefined {
+    const { confiner } = this.viewUnder(terms)
+    const top = join('/tmp', path.split('/')[2] ?? '')
+    const isReal = [realPath(homedir()), ...confiner.shown].some((dir) => isInside(top, dir))
+    if (process.platform !== 'linux' || (path !== '/tmp' && isReal)) return undefined
+    const outside = join(this.scratch.tmp, path.slice('/tmp'.length))
+    return statOf(outside) || (!statOf(path) && (statOf(dirname(outside)) || !statOf(dirname(path))))
+      ? outside
+      : undefined
+  }
+
+  private viewUnder(terms: Terms): NonNullable<Planner['view']> {
+    const toolchains = this.findToolchains(terms)
+    if (
+      !this.view?.confiner.isCurrent ||
+      !isDeepStrictEqual([this.view.confiner.terms, this.view.toolchains], [terms, toolchains])
+    )
+      this.view = {
+        confiner: new Confiner(this.checkout, terms, toolchains, () => this.git?.obeyed() ?? []),
+        toolchains,
+      }
+    return this.view
+  }
+
+  planFor(terms: Terms): { plan: Plan; confiner: Confiner; found: string[] } {
+    try {
+      const { confiner, toolchains } = this.viewUnder(terms)
+      const found = confiner.find()
+      this.inspector.see(confiner.obeyedAmong(found))
+      const standIns = [
+        ...[...toolchains.copies].map(([path, text]) => bind('ro-bind', path, this.scratch.fileWith(text))),
+        ...[...toolchains.private].map(([path, name]) => bind('bind', path, this.scratch.cacheFolder(name))),
+        ...[...toolchains.moved].map(([path, source]) => bind('ro-bind', path, source)),
+      ]
+      const devices = devicePaths(terms.devices).filter(statOf)
+      const forwarded = new Map(forwardedPorts(terms).map((each) => [each.port, each]))
+      const plan: Plan = {
+        confinement: confiner.confinementOf(found, this.inspector.isCommands),
+        extra: [
+          ...standIns.filter(
+            ({ source, target }) => !confiner.isHidden(toolchains.moved.has(target) ? source : target),
+          ),
+          ...devices.map((path) => bind('dev-bind', path)),
+        ],
+        env: toolchains.env,
+        seeds: toolchains.seeds,
+        secrets: { env: terms.env, keyNames: terms.keyNames },
+        forwarded: terms.isReadOnly ? undefined : [...forwarded.values()],
+      }
+      return { plan, confiner, found }
+    } catch (error) {
+      throw new Unavailable(`${messageOf(error)}.`)
+    }
+  }
+}
