@@ -19,32 +19,9 @@ export const REASONING_LEVELS = ['default', 'off', 'low', 'medium', 'high'] as c
 export type Api = (typeof APIS)[number]
 export type Reasoning = (typeof REASONING_LEVELS)[number]
 
-export interface Options {
-  mode: Mode
-  reasoning: Reasoning
-  shell_commands: boolean
-  auto_reload: boolean
-  auto_compact: boolean
-  compact_at_tokens: number
-  checkpoints: boolean
-  other_tools_dirs: boolean
-  mouse: boolean
-  notifications: boolean
-  terminal_title: boolean
-  companion: boolean
-  skill_catalog_chars: number
-  tool_catalog_chars: number
-  lua_timeout_ms: number
-  lua_tracebacks: boolean
-  stall_timeout_ms: number
-  verify_timeout_ms: number
-  max_retries: number
-  max_agents: number
-}
-
-export const DEFAULT_OPTIONS: Options = {
-  mode: 'edit',
-  reasoning: 'default',
+export const DEFAULT_OPTIONS = {
+  mode: 'edit' as Mode,
+  reasoning: 'default' as Reasoning,
   shell_commands: true,
   auto_reload: true,
   auto_compact: true,
@@ -74,6 +51,8 @@ export interface OptionSpec {
   /** Throws the cause for a value that the option cannot take. */
   check(value: unknown, where: string): unknown
 }
+
+export type Options = typeof DEFAULT_OPTIONS
 
 /** Where `rille serve` listens unless it is told otherwise. */
 export const GATEWAY_PORT = 7455
