@@ -189,6 +189,34 @@ describe('writing', () => {
     expect((await api.get(path)).body).toMatchObject({ mode: 'read-only', model: 'lab/other' })
   })
 
+  test('the menu has a button for each action that declares one, and a failure is shown', async () => {
+    const box = await sandbox(() => never)
+    const { page } = await openSession(box)
+    const choose = (name) => page.push('Session details').then(() => page.push(name))
+    await choose('Undo the last turn or revert')
+    await page.getByRole('alert').getByText('There is nothing to undo.').waitFor()
+
+    await page.send('start')
+    await page.button('Stop').waitFor()
+    await choose('Plan first')
+    await page.getByLabel('Waiting input').getByText('/plan').waitFor()
+    await page.push('Take back')
+    await page.getByLabel('Waiting input').waitFor({ state: 'detached' })
+    await choose('Compact')
+    await page.getByLabel('Waiting input').getByText('compact').waitFor()
+    await page.push('Session details')
+    expect(await page.button('Compact').isDisabled()).toBe(true)
+    await page.push('Close')
+    await page.push('Stop')
+    await page.shows('dropped from the queue')
+    expect(await page.draft.inputValue()).toBe('')
+
+    const actions = [{ name: 'fork', doc: 'Copies it.', button: 'Make a copy' }]
+    await page.route('**/v1/actions', (route) => route.fulfill({ json: { actions } }))
+    await choose('Make a copy')
+    await page.shows('Forked as session')
+  })
+
   test("drafts and a dialog's answer are kept for each session, through Back and a reload", async () => {
     const box = await sandbox()
     box.config(

@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import httpx
+from actions_source import actions_source
 
-TYPES = Path(__file__).parents[1] / "src" / "rille" / "types.py"
-HEADER = "# Generated from the gateway's OpenAPI document by: RILLE_GENERATE=1 npm run test:python"
+PACKAGE = Path(__file__).parents[1] / "src" / "rille"
+HEADER = "# Generated from the gateway's OpenAPI document by: npm run generate"
 FLAGS = """--input-file-type openapi --output-model-type typing.TypedDict --target-python-version 3.11
     --use-standard-collections --use-union-operator --enum-field-as-literal all --use-field-description
     --use-single-line-docstring --disable-future-imports"""
@@ -18,10 +19,16 @@ def python(*args, given):
     ).stdout
 
 
-def test_the_types_are_those_of_the_openapi_document(client):
-    document = httpx.get(f"{client.url}/openapi.json", trust_env=False).text
-    generated = python("datamodel_code_generator", *FLAGS.split(), "--custom-file-header", HEADER, given=document)
-    formatted = python("ruff", "format", "--stdin-filename", str(TYPES), given=generated)
+def expect_file(name, source):
+    path = PACKAGE / name
+    formatted = python("ruff", "format", "--stdin-filename", str(path), given=source)
     if os.environ.get("RILLE_GENERATE"):
-        TYPES.write_text(formatted)
-    assert TYPES.read_text() == formatted
+        path.write_text(formatted)
+    assert path.read_text() == formatted
+
+
+def test_the_types_and_the_actions_are_those_of_the_openapi_document(client):
+    document = httpx.get(f"{client.url}/openapi.json", trust_env=False)
+    types = python("datamodel_code_generator", *FLAGS.split(), "--custom-file-header", HEADER, given=document.text)
+    expect_file("types.py", types)
+    expect_file("_actions.py", f"{HEADER}\n{actions_source(document.json())}")

@@ -1,5 +1,5 @@
-export { Client, type Scope, type SendOptions, Session, type SessionOptions } from './client.ts'
+export type * from '#gateway-types'
+export { type CallOptions, Client, type Scope, type SendOptions, Session, type SessionOptions } from './client.ts'
 export { RilleError } from './connection.ts'
 export type { Tool, Verdict } from './responder.ts'
 export { Turn, type TurnResult } from './turn.ts'
-export type * from './types.ts'

@@ -1,7 +1,6 @@
-import { Connection, type EventOptions } from './connection.ts'
-import { type Handlers, Responder } from './responder.ts'
-import { Turn } from './turn.ts'
 import type {
+  ActionInfo,
+  Actions,
   Changes,
   Completions,
   Event,
@@ -12,7 +11,10 @@ import type {
   Span,
   Summary,
   Transcript,
-} from './types.ts'
+} from '#gateway-types'
+import { Connection, type EventOptions } from './connection.ts'
+import { type Handlers, Responder } from './responder.ts'
+import { Turn } from './turn.ts'
 
 /** What the last turn changed, what the session did, or all that is uncommitted. */
 export type Scope = 'turn' | 'session' | 'git'
@@ -51,6 +53,17 @@ export interface SendOptions {
   signal?: AbortSignal
 }
 
+export interface CallOptions {
+  /** Names a person's editor. Without it, the action asks no question, and refuses where it needs an answer. */
+  client?: string
+  /** Gives up waiting for the result. It does not stop the action. */
+  signal?: AbortSignal
+}
+
+/** The arguments may be left out where none is required. */
+type CallWith<Args> =
+  Record<string, never> extends Args ? [args?: Args, options?: CallOptions] : [args: Args, options?: CallOptions]
+
 interface Accepted {
   id: string
   steered: boolean
@@ -88,6 +101,11 @@ export class Client {
   /** The sessions of every project, newest first. */
   async listSessions(): Promise<Summary[]> {
     return (await this.connection.get<{ sessions: Summary[] }>('/v1/sessions')).sessions
+  }
+
+  /** What `call` can do to a session, or ask of it. */
+  async listActions(): Promise<ActionInfo[]> {
+    return (await this.connection.get<{ actions: ActionInfo[] }>('/v1/actions')).actions
   }
 
   /** The sessions in which this was said. */
@@ -146,6 +164,18 @@ export class Session {
     const subscribe = (signal?: AbortSignal) =>
       connection.events(`${path}/events`, { lastEventId: queued.last_event_id, signal })
     return new Turn(queued.id, subscribe, queued.steered)
+  }
+
+  /** Runs an action or a query. One that runs between turns waits for the running turn to end. */
+  async call<Name extends keyof Actions>(
+    name: Name,
+    ...[args, options]: CallWith<Actions[Name]['args']>
+  ): Promise<Actions[Name]['result']> {
+    const { client, signal } = options ?? {}
+    await this.responder?.start()
+    const query = client === undefined ? '' : `?${new URLSearchParams({ client })}`
+    const path = `${this.path}/actions/${encodeURIComponent(name)}${query}`
+    return (await this.connection.post<Actions[Name]>(path, args ?? {}, signal)).result
   }
 
   /** Sets the goal. Its turn lasts until the goal stops being active. */

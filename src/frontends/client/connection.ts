@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import type { Event, Failure } from './types.ts'
+import type { Event, Failure } from '#gateway-types'
 
 /** `status` is absent when the gateway gave no answer. */
 export class RilleError extends Error {
@@ -28,6 +28,8 @@ export interface EventOptions {
 /** Three of the gateway's heartbeats. */
 const SILENCE_MS = 45_000
 const RETRY_MS = 500
+/** Node gives up on an answer after five silent minutes. A page does not ask, since its proxy may not know the 102. */
+const PATIENCE = 'process' in globalThis && { prefer: 'processing' }
 
 export class Connection {
   constructor(
@@ -44,7 +46,7 @@ export class Connection {
   }
 
   async call<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
-    const headers = body && { 'content-type': 'application/json' }
+    const headers = body && { 'content-type': 'application/json', ...PATIENCE }
     const response = await this.request(path, { method, headers, body: JSON.stringify(body), signal })
     return response.json().catch(() => Promise.reject(this.unreachable()))
   }

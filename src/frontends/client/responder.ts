@@ -1,5 +1,5 @@
+import type { ApprovalRequest, CallRequest, ClientRequest, ClientTool, Question } from '#gateway-types'
 import { type Connection, RilleError } from './connection.ts'
-import type { ApprovalRequest, CallRequest, ClientRequest, ClientTool, Question } from './types.ts'
 
 /** A function of this program that the model may call. */
 export interface Tool extends Omit<ClientTool, 'read_only'> {

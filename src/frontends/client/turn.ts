@@ -1,5 +1,5 @@
+import type { Event, SubscriptionReadyEvent, TurnEndEvent } from '#gateway-types'
 import { RilleError } from './connection.ts'
-import type { Event, SubscriptionReadyEvent, TurnEndEvent } from './types.ts'
 
 export type TurnResult = Omit<TurnEndEvent, 'type' | 'turn' | 'entry'>
 

@@ -111,7 +111,8 @@ export const WORK = {
     returns: t.integer(0),
     run({ queue, events, scope }, { turn, hand_back }) {
       const items = queue.backlog.all.filter((item) => item.turn === (turn ?? item.turn))
-      const inputs = queue.drop(items)
+      // Nobody typed what a button sent.
+      const inputs = queue.drop(items).filter(({ generated, client }) => !(generated && client))
       if (hand_back)
         events.handBack(inputs.map((input) => ({ ...input, client: scope.command?.client ?? input.client })))
       return items.length

@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
 import { Client, serve, Turn } from 'rille/client'
 import { expect, test } from 'vitest'
 import { call, gate, never } from '../../support/model.js'
@@ -88,4 +90,47 @@ test('a gateway ends with the program that started it', async () => {
       ),
     )
     .toBe('down')
+})
+
+test('an action is called by its name, and giving up on it does not stop it', async () => {
+  const held = gate()
+  const box = await sandbox({ text: 'Slowly.', until: held.until })
+  const [client, session] = await served(box)
+  expect(await client.listActions()).toContainEqual({ name: 'compact', doc: expect.any(String), button: 'Compact' })
+  expect(await session.call('set_mode', { mode: 'ask' })).toBeUndefined()
+  expect((await session.read()).mode).toBe('ask')
+  await expect(session.call('undo', { turn: -1 })).rejects.toMatchObject({ status: 400, field: 'turn' })
+
+  const leaving = new AbortController()
+  const ended = session.call('run_turn', { text: 'go' }, { signal: leaving.signal })
+  await expect.poll(() => box.model.requests).toHaveLength(1)
+  await session.call('run_command', { name: 'goal', text: '--pause' }, { client: 'a & b' })
+  const events = session.events()
+  expect((await events.next()).value.queue).toMatchObject([{ text: '/goal --pause', client: 'a & b' }])
+  await events.return()
+  leaving.abort()
+  await expect(ended).rejects.toThrow()
+  held.open()
+  await expect.poll(async () => (await session.call('list_messages')).at(-1).text).toBe('Slowly.')
+})
+
+test('the types that the package ships check the name, the arguments and the result of an action', async () => {
+  const box = await sandbox()
+  box.write({
+    'node_modules/.keep': '',
+    'use.mts': `import type { Session } from 'rille/client'
+      declare const session: Session
+      const numbers: number[] = (await session.call('list_turns')).map((turn) => turn.number)
+      await session.call('undo', { turn: numbers[0] }, { client: 'tab' })
+      await session.call('absent')
+      await session.call('rename')
+      await session.call('set_mode', { mode: 'yolo' })
+      await session.call('list_jobs', { all: true })
+      const id: string = await session.call('find_session', { name: 'a' })`,
+  })
+  symlinkSync(ROOT, box.path('node_modules/rille'))
+  const tsc = [process.execPath, join(ROOT, 'node_modules/typescript/bin/tsc')]
+  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext']
+  const { stdout } = await box.spawn([...tsc, ...flags, 'use.mts']).done
+  expect(stdout.match(/^\S+\(\d+/gm)).toEqual([5, 6, 7, 8, 9].map((line) => `use.mts(${line}`))
 })

@@ -3,11 +3,31 @@ import { expect, test } from 'vitest'
 import { sandbox } from '../../support/sandbox.js'
 import { startGateway } from '../../support/serve.js'
 
+const object = (properties, required = Object.keys(properties)) => ({ type: 'object', properties, required })
+const jsonOf = ({ content }) => content['application/json'].schema
+
+/** What `session.call` takes and gives, by the action's name. */
+function actionsOf({ paths }) {
+  const actions = Object.entries(paths).filter(([, { post }]) => post?.tags?.includes('actions'))
+  const typed = actions.map(([path, { post }]) => {
+    const [args, answer] = [jsonOf(post.requestBody), jsonOf(post.responses[200])]
+    const fields = {
+      args: Object.keys(args.properties).length > 0 ? args : { tsType: 'Record<string, never>' },
+      result: answer.properties.result ?? { tsType: 'undefined' },
+    }
+    return [path.split('/').at(-1), { ...object(fields, ['args', ...answer.required]), description: post.summary }]
+  })
+  return object(Object.fromEntries(typed))
+}
+
 test('the types of the TypeScript SDK are those of the OpenAPI document', async () => {
   const { url } = await startGateway(await sandbox())
   const document = await (await fetch(`${url}/openapi.json`)).json()
   expect(document.openapi).toBe('3.1.0')
+  const ids = Object.values(document.paths).flatMap((methods) => Object.values(methods).map((each) => each.operationId))
+  expect(ids).toEqual([...new Set(ids)])
   const { components } = document
+  components.schemas.Actions = actionsOf(document)
   for (const [title, schema] of Object.entries(components.schemas)) schema.title = title
   const anyOf = [
     'Transcript',
@@ -20,6 +40,8 @@ test('the types of the TypeScript SDK are those of the OpenAPI document', async 
     'Changes',
     'Completions',
     'Match',
+    'ActionInfo',
+    'Actions',
   ].map((name) => ({
     $ref: `#/components/schemas/${name}`,
   }))
@@ -28,5 +50,5 @@ test('the types of the TypeScript SDK are those of the OpenAPI document', async 
     additionalProperties: false,
     style: { semi: false, singleQuote: true, printWidth: 120 },
   })
-  await expect(types).toMatchFileSnapshot('../../../src/frontends/client/types.ts')
+  await expect(types).toMatchFileSnapshot('../../../sdk/typescript/types.d.ts')
 })

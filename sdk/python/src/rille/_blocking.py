@@ -1,40 +1,12 @@
 """The blocking client. Each method is the async one of the same name, run to its end."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Self
 
+from ._actions import Actions
 from ._client import AsyncClient, AsyncSession
-from ._loop import iterate, run
+from ._loop import run
 from ._turn import AsyncTurn
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Wrapped = TypeVar("Wrapped")
-
-
-def _giving(
-    wrap: Callable[[T], Wrapped], method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]
-) -> Callable[Concatenate[Any, P], Wrapped]:
-    @wraps(method)
-    def blocking(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Wrapped:
-        return wrap(run(method(self._inner, *args, **kwargs)))
-
-    return blocking
-
-
-def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
-    return _giving(lambda value: value, method)
-
-
-def _iterating(
-    method: Callable[Concatenate[Any, P], AsyncGenerator[T, None]],
-) -> Callable[Concatenate[Any, P], Iterator[T]]:
-    @wraps(method)
-    def iterating(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
-        return iterate(method(self._inner, *args, **kwargs))
-
-    return iterating
+from ._wrappers import blocking, giving, iterating
 
 
 class Turn:
@@ -44,30 +16,31 @@ class Turn:
         self.id = inner.id
         self._inner = inner
 
-    events = _iterating(AsyncTurn.events)
-    wait = _blocking(AsyncTurn.wait)
+    events = iterating(AsyncTurn.events)
+    wait = blocking(AsyncTurn.wait)
 
 
 class Session:
     def __init__(self, inner: AsyncSession) -> None:
         self.id = inner.id
+        self.actions = Actions(inner.actions)
         self._inner = inner
 
-    read = _blocking(AsyncSession.read)
-    send = _giving(Turn, AsyncSession.send)
-    goal = _giving(Turn, AsyncSession.goal)
-    stop = _blocking(AsyncSession.stop)
-    close = _blocking(AsyncSession.close)
-    rename = _blocking(AsyncSession.rename)
-    delete = _blocking(AsyncSession.delete)
-    take_back = _blocking(AsyncSession.take_back)
-    complete = _blocking(AsyncSession.complete)
-    changes = _blocking(AsyncSession.changes)
-    revert = _blocking(AsyncSession.revert)
-    answer = _blocking(AsyncSession.answer)
-    preview = _blocking(AsyncSession.preview)
-    press = _blocking(AsyncSession.press)
-    events = _iterating(AsyncSession.events)
+    read = blocking(AsyncSession.read)
+    send = giving(Turn, AsyncSession.send)
+    goal = giving(Turn, AsyncSession.goal)
+    stop = blocking(AsyncSession.stop)
+    close = blocking(AsyncSession.close)
+    rename = blocking(AsyncSession.rename)
+    delete = blocking(AsyncSession.delete)
+    take_back = blocking(AsyncSession.take_back)
+    complete = blocking(AsyncSession.complete)
+    changes = blocking(AsyncSession.changes)
+    revert = blocking(AsyncSession.revert)
+    answer = blocking(AsyncSession.answer)
+    preview = blocking(AsyncSession.preview)
+    press = blocking(AsyncSession.press)
+    events = iterating(AsyncSession.events)
 
     def __enter__(self) -> Self:
         return self
@@ -83,14 +56,15 @@ class Client:
         self.url = url
         self._inner = AsyncClient(url, token)
 
-    create_session = _giving(Session, AsyncClient.create_session)
-    list_sessions = _blocking(AsyncClient.list_sessions)
-    search_sessions = _blocking(AsyncClient.search_sessions)
-    events = _iterating(AsyncClient.events)
-    get_session = _giving(Session, AsyncClient.get_session)
-    read_session = _blocking(AsyncClient.read_session)
-    read_history = _blocking(AsyncClient.read_history)
-    close = _blocking(AsyncClient.close)
+    create_session = giving(Session, AsyncClient.create_session)
+    list_sessions = blocking(AsyncClient.list_sessions)
+    list_actions = blocking(AsyncClient.list_actions)
+    search_sessions = blocking(AsyncClient.search_sessions)
+    events = iterating(AsyncClient.events)
+    get_session = giving(Session, AsyncClient.get_session)
+    read_session = blocking(AsyncClient.read_session)
+    read_history = blocking(AsyncClient.read_history)
+    close = blocking(AsyncClient.close)
 
     def __enter__(self) -> Self:
         return self

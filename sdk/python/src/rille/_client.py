@@ -5,12 +5,13 @@ from contextlib import aclosing
 from typing import Any, Literal, Self, cast
 from urllib.parse import quote, urlencode
 
+from ._actions import AsyncActions
 from ._connection import Connection
 from ._images import ImageSource, image_of
 from ._responder import OnApproval, Responder
 from ._tools import Tool
 from ._turn import AsyncTurn
-from .types import Changes, Completions, Event, History, Match, OverviewEvent, Span, Summary, Transcript
+from .types import ActionInfo, Changes, Completions, Event, History, Match, OverviewEvent, Span, Summary, Transcript
 
 Mode = Literal["read-only", "ask", "edit", "sandbox", "auto"]
 Scope = Literal["turn", "session", "git"]
@@ -28,10 +29,18 @@ def _given(**fields: object) -> dict[str, object]:
 class AsyncSession:
     def __init__(self, connection: Connection, id: str, responder: Responder | None = None) -> None:
         self.id = id
+        self.actions = AsyncActions(self._call)
         self._responder = responder
         self._connection = connection
         self._path = _path_of(id)
         self._is_deleted = False
+
+    async def _call(self, name: str, args: Mapping[str, object], client: str | None) -> Any:
+        if self._responder:
+            await self._responder.start()
+        query = "" if client is None else f"?{urlencode({'client': client})}"
+        answer = await self._connection.request("POST", f"{self._path}/actions/{name}{query}", _given(**args))
+        return answer.get("result")
 
     async def read(self) -> Summary:
         """The summary as it is now, with the goal."""
@@ -191,6 +200,10 @@ class AsyncClient:
     async def list_sessions(self) -> list[Summary]:
         """The sessions of every project, newest first."""
         return cast(list[Summary], (await self._connection.request("GET", "/v1/sessions"))["sessions"])
+
+    async def list_actions(self) -> list[ActionInfo]:
+        """What the gateway's sessions have in `actions`."""
+        return cast(list[ActionInfo], (await self._connection.request("GET", "/v1/actions"))["actions"])
 
     async def search_sessions(self, text: str) -> list[Match]:
         """The sessions in which this was said."""

@@ -39,7 +39,8 @@ class Connection:
         self.url = url
         self.http = httpx.AsyncClient(
             base_url=url,
-            headers={"authorization": f"Bearer {token}"},
+            # A long action then keeps its connection from falling silent.
+            headers={"authorization": f"Bearer {token}", "prefer": "processing"},
             timeout=SILENCE_SECONDS,
             # Each turn that is waited on holds a connection.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),

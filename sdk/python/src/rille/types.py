@@ -1,8 +1,155 @@
-# Generated from the gateway's OpenAPI document by: RILLE_GENERATE=1 npm run test:python
+# Generated from the gateway's OpenAPI document by: npm run generate
 
 from typing import Any, Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
+
+
+class TurnResult(TypedDict):
+    status: Literal["done", "failed", "refused", "stopped"]
+    reply: str
+    error: NotRequired[str]
+    output: NotRequired[Any]
+    """With a schema: the reply as a value that fits it."""
+
+
+class Turn(TypedDict):
+    number: int
+    """As `undo` and `rewind` take it."""
+    text: str
+    """The input that began it."""
+    kind: Literal["turn", "abandoned", "end"]
+    """A rewind leaves turns `abandoned`. An `end` is the place after the last turn of such a branch."""
+    at: NotRequired[str]
+    """When it began."""
+    files: list[str]
+    """The absolute paths of the files that it changed."""
+
+
+class AgentInfo(TypedDict):
+    id: str
+    name: str
+    """Its kind and its number in the session, as `explore 2`."""
+    task: str
+    status: Literal["running", "done", "failed", "refused", "stopped"]
+    tokens: float
+    error: NotRequired[str]
+
+
+class JobInfo(TypedDict):
+    id: str
+    command: str
+    running: bool
+    state: str
+    """In words, with the ports that it listens on."""
+
+
+class QueueItem(TypedDict):
+    turn: str
+    """The id that its turn will have."""
+    text: str
+    state: Literal["queued", "steering", "held"]
+    """`steering` joins the running turn, and `held` waits for `send_queue`."""
+
+
+class Options(TypedDict):
+    mode: NotRequired[Literal["read-only", "ask", "edit", "sandbox", "auto"]]
+    """What runs without asking. The chat starts in `sandbox` where that works. Default: `edit`."""
+    reasoning: NotRequired[Literal["default", "off", "low", "medium", "high"]]
+    """How hard the model thinks; `default` leaves it to the provider. Default: `default`."""
+    shell_commands: NotRequired[bool]
+    """The `bash` tool, `!` shortcuts and `--verify`. Default: `true`."""
+    auto_reload: NotRequired[bool]
+    """Reload when the config is saved. Default: `true`."""
+    auto_compact: NotRequired[bool]
+    """Compact when the context window is 80% full. Default: `true`."""
+    compact_at_tokens: NotRequired[int]
+    """Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `0`."""
+    checkpoints: NotRequired[bool]
+    """Keep what `/undo` needs to restore files. Default: `true`."""
+    notifications: NotRequired[bool]
+    """Notify when Rille finishes or needs an answer while you are away. Default: `true`."""
+    terminal_title: NotRequired[bool]
+    """Show the session's state in the terminal's title. Default: `true`."""
+    companion: NotRequired[bool]
+    """Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`."""
+    other_tools_dirs: NotRequired[bool]
+    """Read the `.agents` folders and [Claude Code's setup](switching.md). Default: `true`."""
+    mouse: NotRequired[bool]
+    """Take the mouse for scrolling, buttons and selecting. Default: `true`."""
+    skill_catalog_chars: NotRequired[int]
+    """The most that the skill catalog may take of the prompt. Default: `40000`."""
+    tool_catalog_chars: NotRequired[int]
+    """MCP tools that take more than this of a request are listed by name only. Default: `20000`."""
+    lua_timeout_ms: NotRequired[int]
+    """How long Lua may compute without waiting. Default: `2000`."""
+    stall_timeout_ms: NotRequired[int]
+    """How long a model may send nothing before the request is retried. Default: `300000`."""
+    verify_timeout_ms: NotRequired[int]
+    """How long a goal's `--verify` may run. Default: `600000`."""
+    max_retries: NotRequired[int]
+    """How many times a failed request is retried. Default: `3`."""
+    max_agents: NotRequired[int]
+    """How many sub-agents of one agent run side by side. Default: `4`."""
+
+
+class RuleInfo(TypedDict):
+    kind: str
+    """`deny`, `ask` or `allow`, or a key of `add_sandbox`."""
+    rule: str
+    source: str
+    """Where it comes from, in words."""
+    removable: bool
+
+
+class McpOffer(TypedDict):
+    name: str
+    description: str
+    shadowed_by: NotRequired[str]
+    """What has its name already, so that it is left out."""
+
+
+class CommandInfo(TypedDict):
+    name: str
+    description: str
+    hint: NotRequired[str]
+
+
+class KeyInfo(TypedDict):
+    key: str
+    description: NotRequired[str]
+
+
+class SkillInfo(TypedDict):
+    name: str
+    description: str
+    path: str
+    scope: str
+    unlisted: NotRequired[str]
+    """How it is reached, if the prompt does not list it."""
+    allowed_tools: NotRequired[str]
+
+
+class Dirs(TypedDict):
+    config: str
+    prompts: str
+    project: str
+    """This project's private folder, in the prompts directory."""
+    sessions: str
+
+
+class Quota(TypedDict):
+    name: str
+    limit: NotRequired[float]
+    remaining: NotRequired[float]
+    resets_in_ms: NotRequired[float]
+    """0 once it has reset."""
+
+
+class Finding(TypedDict):
+    level: Literal["ok", "warning", "error"]
+    subject: str
+    message: str
 
 
 class Usage(TypedDict):
@@ -283,6 +430,13 @@ FileDiff = TypedDict(
 )
 
 
+class ActionInfo(TypedDict):
+    name: str
+    doc: str
+    button: NotRequired[str]
+    """Its label in a menu."""
+
+
 class ReadyRequest(TypedDict):
     type: Literal["ready"]
 
@@ -301,6 +455,35 @@ class OverRequest(TypedDict):
 
 class ClosedRequest(TypedDict):
     type: Literal["closed"]
+
+
+class Configured(TypedDict):
+    model: NotRequired[str]
+    options: NotRequired[Options]
+
+
+class McpServerInfo(TypedDict):
+    name: str
+    state: str
+    tools: list[McpOffer]
+    prompts: list[McpOffer]
+
+
+class ProjectInfo(TypedDict):
+    name: str
+    root: str
+    remote: NotRequired[str]
+    source: Literal["remote", "alias", "folder"]
+    """What its name comes from."""
+    note: NotRequired[str]
+    """What is odd about that."""
+    dirs: Dirs
+
+
+class Limits(TypedDict):
+    provider: str
+    quotas: NotRequired[list[Quota]]
+    """Absent until it has replied."""
 
 
 class Goal(TypedDict):
@@ -533,6 +716,13 @@ class WindowEvent(TypedDict):
 
 
 ClientRequest: TypeAlias = ReadyRequest | CallRequest | ApprovalRequest | OverRequest | ClosedRequest
+
+
+class FoundSession(TypedDict):
+    session: Summary
+    """Without the size of its context."""
+    match: NotRequired[str]
+    """What was said around the text that was searched for."""
 
 
 OverviewEvent: TypeAlias = OverviewReadyEvent | SessionUpdatedEvent | SessionDeletedEvent

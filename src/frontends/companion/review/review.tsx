@@ -13,7 +13,7 @@ import { Sheet } from '../parts/sheet.tsx'
 import { sessionOf } from '../state/account.ts'
 import { addressOf, go } from '../state/address.ts'
 import { send } from '../state/outbox.ts'
-import { sentenceFor } from '../state/problems.ts'
+import { problemOf, sentenceFor } from '../state/problems.ts'
 import type { OpenSession } from '../state/session.ts'
 import { kept } from '../state/storage.ts'
 import { FileChanges } from './file.tsx'
@@ -107,7 +107,7 @@ export function Review({ open, scope }: { open: OpenSession; scope: Scope }): JS
         )}
         <IconButton icon={RefreshCw} label="Refresh" onClick={load} />
       </div>
-      <Problem text={problem || failure.value} />
+      <Problem text={problem || failure.value || problemOf(open.id).value} />
       <div class="scroller">
         {files.length === 0 && !failure.value && (
           <p class="nothing">{shown ? 'Nothing has changed here.' : 'Comparing…'}</p>

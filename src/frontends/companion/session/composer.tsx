@@ -12,6 +12,7 @@ import { send } from '../state/outbox.ts'
 import type { OpenSession } from '../state/session.ts'
 import { useCompletion } from './completion.ts'
 import { readImage, sourceOf } from './images.ts'
+import { pickMode, pickModel } from './pickers.ts'
 
 /** A terminal moves to another session by itself. For a session of the gateway's, the page does. */
 function moveOn(open: OpenSession, text: string): boolean {
@@ -131,14 +132,14 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
           }}
         />
         <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
-        <button type="button" class="quiet chip" title="Change the model" onClick={() => open.command('/model')}>
+        <button type="button" class="quiet chip" title="Change the model" onClick={() => pickModel(open)}>
           <span>{session?.model?.replace(/^.*\//, '') ?? 'model'}</span> <ChevronDown />
         </button>
         <button
           type="button"
           class={`quiet chip ${session?.mode}`}
           title="Change the mode"
-          onClick={() => open.command('/mode')}
+          onClick={() => pickMode(open)}
         >
           <span>{session?.mode ?? 'mode'}</span> <ChevronDown />
         </button>

@@ -21,7 +21,8 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
   const isSettling = useSignal(false)
   const isWatching = session?.view_only === true
   const dock = useRef<HTMLElement>(null)
-  const card = top?.id ?? question?.id
+  const picker = isWatching ? undefined : open.picker.value
+  const card = picker?.question.id ?? top?.id ?? question?.id
 
   // The focus went with the card that had it. A draft must not take it, since a second Enter would send that.
   useEffect(() => {
@@ -34,11 +35,18 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
     void open.act(request).then(() => setTimeout(() => (isSettling.value = false), SETTLE_MS))
   }
 
+  function pick(value: string | null): void {
+    open.picker.value = undefined
+    settle(async (session) => value !== null && picker?.choose(session, value))
+  }
+
   return (
     <footer ref={dock} class={`dock${isSettling.value ? ' settling' : ''}${card ? ' asking' : ''}`}>
       <Widgets open={open} place="above" />
       <Queue open={open} />
-      {top ? (
+      {picker ? (
+        <QuestionCard key={card} sessionId={open.id} question={picker.question} isLocked={false} onAnswer={pick} />
+      ) : top ? (
         <WindowCard key={top.id} window={top} onKey={(key, line) => open.act((s) => s.press(top.id, key, line))} />
       ) : (
         question && (

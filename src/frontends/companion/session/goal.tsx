@@ -19,7 +19,7 @@ export function GoalDetails({ open, goal, onClose }: { open: OpenSession; goal: 
   const actions = open.summary.value?.view_only ? [] : ACTIONS[goal.status]
   function act(action: string): void {
     onClose()
-    void open.command(`/goal --${action.toLowerCase()}`)
+    void open.call('run_command', { name: 'goal', text: `--${action.toLowerCase()}` })
   }
   const buttons = actions.map((action) => (
     <button key={action} type="button" class={action === 'Cancel' ? 'danger' : 'primary'} onClick={() => act(action)}>

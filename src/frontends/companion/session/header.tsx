@@ -5,17 +5,11 @@ import { useEffect, useRef } from 'preact/hooks'
 import { Details } from '../overview/details.tsx'
 import { IconButton } from '../parts/controls.tsx'
 import { Checkout, GoalLabel, LinkStatus } from '../parts/status.tsx'
-import { addressOf, go, place } from '../state/address.ts'
+import { addressOf, place } from '../state/address.ts'
 import { folderNames, needsUser, sessions, summaries, titleOf } from '../state/overview.ts'
 import type { OpenSession } from '../state/session.ts'
 import { GoalDetails } from './goal.tsx'
-
-const COMMANDS = {
-  'Rewind…': '/rewind',
-  'Undo the last turn or revert': '/undo',
-  'Plan first': '/plan',
-  Compact: '/compact',
-}
+import { Menu } from './menu.tsx'
 
 function Back({ from }: { from: string }): JSX.Element {
   const count = sessions.value.filter((session) => session.id !== from && needsUser(session)).length
@@ -38,12 +32,6 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
   useEffect(() => void (document.activeElement?.closest('main') || heading.current?.focus()), [])
   // A closed session is renamed without an event of its own.
   const listed = summaries.value?.get(id) ?? session
-
-  function run(command: string): void {
-    show()
-    go({ session: id })
-    void open.command(command)
-  }
 
   return (
     <header class="top">
@@ -79,15 +67,7 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
       )}
       {sheet.value === 'details' && listed && (
         <Details session={listed} onClose={() => show()}>
-          {!listed.view_only && (
-            <div class="options">
-              {Object.entries(COMMANDS).map(([label, command]) => (
-                <button key={command} type="button" onClick={() => run(command)}>
-                  {label}
-                </button>
-              ))}
-            </div>
-          )}
+          {!listed.view_only && <Menu open={open} onClose={() => show()} />}
         </Details>
       )}
     </header>

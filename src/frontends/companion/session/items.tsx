@@ -34,7 +34,7 @@ function Agent({ open, agent }: { open: OpenSession; agent: AgentItem }): JSX.El
         <div class="items">
           <Items open={open} items={transcript.items} />
           {isRunning && (
-            <button type="button" onClick={() => open.command(`/agents stop ${name.split(' ').at(-1)}`)}>
+            <button type="button" onClick={() => open.call('stop_agent', { id: agent.agentId })}>
               Stop {name}
             </button>
           )}

@@ -20,7 +20,7 @@ export function Queue({ open }: { open: OpenSession }): ComponentChildren {
             <b>{steer ? 'Steering' : isHeld ? 'Held' : 'Queued'}</b>
             <span>{oneLine(text, 200)}</span>
             {mayAct && isHeld && index === 0 && (
-              <button type="button" onClick={() => open.command('/queue send')}>
+              <button type="button" onClick={() => open.call('send_queue', {})}>
                 Send {queue.length > 1 ? 'all' : 'now'}
               </button>
             )}

@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals'
-import type { SessionEvent } from '../../../core/types.ts'
+import type { Question, SessionEvent } from '../../../core/types.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../../view/view.ts'
-import type { Event, History, Image, Session, SubscriptionReadyEvent } from '../../client/browser.ts'
+import type { Actions, Event, History, Image, Session, SubscriptionReadyEvent } from '../../client/browser.ts'
 import { pathOf } from '../../client/client.ts'
 import { connection, sessionOf } from './account.ts'
 import { go } from './address.ts'
@@ -13,18 +13,23 @@ import { standsFor, tabId } from './tabs.ts'
 
 const isOfSession = (event: Event) => event.type !== 'subscription.ready'
 
+interface Picker {
+  question: Question
+  choose(session: Session, value: string): Promise<unknown>
+}
+
 /** The session that is on screen. */
 export class OpenSession {
   readonly view = signal(EMPTY_VIEW)
   readonly summary = computed(() => this.view.value.session)
   readonly stream: Stream<Event>
+  /** A list that the page itself has put in the dock. */
+  readonly picker = signal<Picker>()
   private readonly batch = batched<SessionEvent>((events) => {
     this.view.value = reduce(this.view.value, events)
   })
   /** Events up to this one happened before the page opened the session. */
   private openedAt?: number
-  /** The commands that buttons have sent. Nobody typed them, so one that is refused does not belong in the message box. */
-  private readonly pressed = new Set<string>()
 
   constructor(readonly id: string) {
     this.stream = new Stream({
@@ -44,9 +49,8 @@ export class OpenSession {
   }
 
   /** For a button. Unlike what was typed, it is not kept to be sent later. */
-  command(text: string): Promise<void> {
-    this.pressed.add(text)
-    return this.act((session) => session.send(text, { client: tabId }))
+  call<Name extends keyof Actions>(name: Name, args: Actions[Name]['args']): Promise<void> {
+    return this.act((session) => session.call<keyof Actions>(name, args, { client: tabId }))
   }
 
   private async begin(signal: AbortSignal): Promise<string> {
@@ -82,6 +86,6 @@ export class OpenSession {
     const taken = read<number[]>(key) ?? []
     if (!standsFor(input.client) || taken.includes(eventId)) return
     write(key, [...taken, eventId].slice(-100))
-    if (!this.pressed.delete(input.text)) handBack(this.id, input)
+    handBack(this.id, input)
   }
 }

@@ -5,6 +5,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Context, MiddlewareHandler } from 'hono'
 import type { Env } from '../api.ts'
 import type { Hub } from '../hub.ts'
+import { sayProcessing } from '../processing.ts'
 import { Refusal } from '../refusal.ts'
 import type { Presence } from './presence.ts'
 
@@ -23,14 +24,14 @@ async function ask({ socket, token }: Presence, c: Context<Env>): Promise<Incomi
     agent: false,
     method,
     path: c.env.incoming.url,
-    headers: { ...headers, authorization: `Bearer ${token}` },
+    headers: { ...headers, prefer: 'processing', authorization: `Bearer ${token}` },
   })
   c.env.outgoing.on('close', () => sent.destroy())
   const patience = setTimeout(() => sent.destroy(new Error('No answer.')), PATIENCE_MS)
   // A long action says now and then that it is still at work.
   sent.on('information', () => {
     patience.refresh()
-    c.env.outgoing.writeProcessing()
+    sayProcessing(c.env)
   })
   try {
     sent.on('error', () => {}).end(body)

@@ -1,9 +1,10 @@
 // A route for each action and query of a session.
 import { createRoute, z } from '@hono/zod-openapi'
 import { messageOf, Stopped, UsageError } from '../../../core/errors.ts'
-import { components, OPERATIONS } from '../../../session/actions/openapi.ts'
+import { argsIn, components, OPERATIONS } from '../../../session/actions/openapi.ts'
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
+import { sayProcessing } from '../processing.ts'
 import { Refusal } from '../refusal.ts'
 import { checking } from '../setup.ts'
 import { bodyRefusals, failure, json, params, refusals, sessionRefusals } from './parts.ts'
@@ -18,6 +19,10 @@ const query = z.object({
     .max(100)
     .optional()
     .describe("Names a person's editor. Without it, nobody is asked anything."),
+})
+
+const headers = z.object({
+  prefer: z.string().optional().describe('With `processing`, a 102 comes every ten seconds until the answer does.'),
 })
 
 const listActions = createRoute({
@@ -44,6 +49,10 @@ const listActions = createRoute({
   },
 })
 
+function refuse(error: unknown): never {
+  throw new Refusal(error instanceof UsageError || error instanceof Stopped ? 409 : 422, messageOf(error))
+}
+
 export function addActionList(api: Api): void {
   api.openapi(listActions, (c) =>
     c.json({ actions: OPERATIONS.map(({ name, doc, button }) => ({ name, doc, button })) }, 200),
@@ -52,37 +61,45 @@ export function addActionList(api: Api): void {
 
 export function addActionRoutes(api: Api, hub: Hub): void {
   for (const [name, schema] of components()) api.openAPIRegistry.registerComponent('schemas', name, schema)
-  for (const { name, doc, args, result, check } of OPERATIONS) {
+  for (const { name, doc, operationId, args, answer } of OPERATIONS) {
     api.openAPIRegistry.registerPath({
-      operationId: name,
+      operationId,
       summary: doc,
       tags: ['actions'],
       method: 'post',
       path: `/v1/sessions/{id}/actions/${name}`,
-      request: { params, query, body: { content: { 'application/json': { schema: args } } } },
+      request: {
+        params,
+        query,
+        headers,
+        body: { required: args.required.length > 0, content: { 'application/json': { schema: args } } },
+      },
       responses: {
-        200: { description: 'It is done.', content: { 'application/json': { schema: result } } },
+        200: { description: 'It is done.', content: { 'application/json': { schema: answer } } },
         ...sessionRefusals,
         409: json('It was refused or stopped, or the session cannot be opened.', failure),
         ...bodyRefusals,
         422: json('It failed.', failure),
       },
     })
-    api.post(`/v1/sessions/:id/actions/${name}`, async (c) => {
-      const { client } = checking('client', () => query.parse(c.req.query()))
-      const text = await c.req.text()
-      if (text && !/^application\/json\b/i.test(c.req.header('content-type') ?? ''))
-        throw new Refusal(415, 'it must be application/json', 'Content-Type')
-      const given = checking('body', () => check(JSON.parse(text || '{}')))
-      const session = await hub.wake(c.req.param('id'), { forPerson: client !== undefined })
-      const processing = setInterval(() => c.env.outgoing.writeProcessing(), PROCESSING_MS)
-      try {
-        return c.json({ result: await session.call(name, given, { client, isProgram: !client }) }, 200)
-      } catch (error) {
-        throw new Refusal(error instanceof UsageError || error instanceof Stopped ? 409 : 422, messageOf(error))
-      } finally {
-        clearInterval(processing)
-      }
-    })
   }
+
+  api.post('/v1/sessions/:id/actions/:name', async (c) => {
+    const name = OPERATIONS.find(({ name }) => name === c.req.param('name'))?.name
+    if (!name) throw new Refusal(404, 'There is no such action. See /v1/actions.')
+    const { data, error } = query.safeParse(c.req.query())
+    if (error) throw new Refusal(400, 'it must have 1 to 100 characters', 'client')
+    const body = await c.req.text()
+    if (body && !/^application\/json\b/i.test(c.req.header('content-type') ?? ''))
+      throw new Refusal(415, 'it must be application/json', 'Content-Type')
+    const args = argsIn(body, name, checking)
+    const isProgram = data.client === undefined
+    const processing = setInterval(() => sayProcessing(c.env), PROCESSING_MS)
+    try {
+      const session = await hub.wake(c.req.param('id'), { forPerson: !isProgram })
+      return c.json({ result: await session.call(name, args, { ...data, isProgram }).catch(refuse) }, 200)
+    } finally {
+      clearInterval(processing)
+    }
+  })
 }
