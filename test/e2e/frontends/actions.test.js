@@ -119,13 +119,14 @@ test('what every query gives in a session that has been used fits the OpenAPI do
   const box = await sandbox(
     write('a'),
     bash('echo ready; sleep 100', { background: true }),
-    call('delegate', { agent: 'explore', task: 'Look.' }),
+    call('task', { agent: 'explore', prompt: 'Look.' }),
     'Looked.',
     { text: 'Done.', headers: { 'x-ratelimit-limit-requests': '9', 'x-ratelimit-remaining-requests': '8' } },
     () => never,
   )
   const server = join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')
   box.config(`agent.add_mcp_server { name = 'all', command = 'node', args = { '${server}' } }
+    agent.set_keymap('f2', '/undo')
     agent.add_permissions { deny = { 'bash:rm *' } }`)
   box.write({ 'AGENTS.md': 'Be brief.', '.agents/skills/tidy/SKILL.md': skill('Tidies.') })
   const { api, path, act } = await opened(box, '--mode', 'auto')
