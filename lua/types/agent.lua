@@ -475,7 +475,7 @@
 ---@field text string
 ---@field schema? table<string, any> # A JSON Schema that the final reply has to fit.
 
----@class rille.TurnResult
+---@class rille.TurnOutcome
 ---@field status 'done'|'failed'|'refused'|'stopped'
 ---@field reply string
 ---@field error? string
@@ -489,7 +489,7 @@
 
 ---@class rille.ListTurnsArgs
 
----@class rille.Turn
+---@class rille.TurnInfo
 ---@field number integer # As `undo` and `rewind` take it.
 ---@field text string # The input that began it.
 ---@field kind 'turn'|'abandoned'|'end' # A rewind leaves turns `abandoned`. An `end` is the place after the last turn of such a branch.
@@ -1483,7 +1483,7 @@ function agent.session.find_session(args) end
 
 ---Sends a message to the model, and waits for the end of its turn. The text is never read as a command. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args rille.RunTurnArgs
----@return rille.TurnResult
+---@return rille.TurnOutcome
 ---@return string? problem
 function agent.session.run_turn(args) end
 
@@ -1495,7 +1495,7 @@ function agent.session.list_messages(args) end
 
 ---The turns of the conversation in order, and then those that rewinds have left behind. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.ListTurnsArgs
----@return rille.Turn[]
+---@return rille.TurnInfo[]
 ---@return string? problem
 function agent.session.list_turns(args) end
 

@@ -34,7 +34,7 @@ function M.redo(text)
   return session.redo { rest = text == 'rest' }
 end
 
----@param turn rille.Turn
+---@param turn rille.TurnInfo
 ---@param cwd string
 local function item_of(turn, cwd)
   if turn.kind == 'end' then return { label = turn.number .. '  ↳ the end of that branch', hint = 'abandoned' } end

@@ -11,7 +11,7 @@ import { action } from './action.ts'
 const turnNumber = t.integer(0)
 const rest = t.optional(t.boolean, 'Skip the files that are in the way, and ask nothing.')
 
-const turn = t.table('Turn', {
+const turn = t.table('TurnInfo', {
   number: t.described(turnNumber, 'As `undo` and `rewind` take it.'),
   text: t.described(t.string, 'The input that began it.'),
   kind: t.described(
@@ -22,7 +22,7 @@ const turn = t.table('Turn', {
   files: t.described(t.list(t.string), 'The absolute paths of the files that it changed.'),
 })
 
-const turnResult = t.table('TurnResult', {
+const turnResult = t.table('TurnOutcome', {
   status: t.oneOf(['done', 'failed', 'refused', 'stopped']),
   reply: t.string,
   error: t.optional(t.string),
