@@ -17,6 +17,8 @@ export interface SessionOptions {
   addDirs?: string[]
   model?: string
   baseUrl?: string
+  /** For `rille test`: the server that stands in for every provider, each below its name. */
+  scriptedAt?: string
   mode?: Mode
   /** What a client chose when the session was last open. It outranks the flags. */
   chosen?: Choices

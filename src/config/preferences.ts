@@ -70,6 +70,10 @@ export class Preferences {
       flags.model ?? this.resumedModel ?? draft.model ?? saved.model ?? defaultModel(providers, storedKey)
     const provider = providers.get(starting?.split('/')[0] ?? '')
     if (provider && flags.baseUrl) providers.set(provider.name, { ...provider, base_url: flags.baseUrl })
+    for (const { name, models, default_model, catalog } of flags.scriptedAt ? providers.values() : []) {
+      const base_url = `${flags.scriptedAt}/${encodeURIComponent(name)}`
+      providers.set(name, { name, api: 'openai-chat', base_url, models, default_model, catalog })
+    }
 
     const ref = chosen.model ?? starting
     const model = ref && providers.get(ref)?.default_model ? resolveModel(ref, providers).ref : ref

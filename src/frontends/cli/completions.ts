@@ -47,12 +47,13 @@ const bash = (): string => `_rille() {
       # A prompt may name files.
       [[ $option ]] || compopt -o default 2>/dev/null ;;
   esac
+  [[ \${plain[0]} == test && ! $option ]] && option=FILE
   [[ $current == -* ]] && option=-
   case \${option:-\${plain[*]}} in
     -) words=$options ;;
     --mode) words='${MODES.join(' ')}' ;;
     --by) words='${GROUPINGS.join(' ')}' ;;
-    -C|--directory|--add-dir|--config|--schema)
+    -C|--directory|--add-dir|--config|--schema|FILE)
       compopt -o filenames 2>/dev/null
       local IFS=$'\\n' kind=file
       [[ $option == -C || $option == --directory || $option == --add-dir ]] && kind=directory
@@ -83,7 +84,7 @@ function zsh(): string {
 _rille() {
   local -a subcommands=(${subcommands.map(([name, help]) => quoted(`${name}:${help}`)).join(' ')})
   _arguments ${specs.join(' \\\n    ')} \\
-    '1: :{_describe command subcommands}' '*: :{${actions.map(([name, words]) => `[[ $line[1] == ${name} ]] && compadd ${words}`).join('; ')}}'
+    '1: :{_describe command subcommands}' '*: :{${actions.map(([name, words]) => `[[ $line[1] == ${name} ]] && compadd ${words}`).join('; ')}; [[ $line[1] == test ]] && _files}'
 }
 compdef _rille rille`
 }
@@ -103,6 +104,7 @@ function fish(): string {
     '-f',
     ...subcommands.map(([name, help]) => `-n '${hasNone}' -a ${name} -d ${quoted(help)}`),
     ...actions.map(([name, words]) => `-n '__fish_seen_subcommand_from ${name}' -a '${words}'`),
+    "-n '__fish_seen_subcommand_from test' -F",
     ...flags.map(({ name, short, value, help }) =>
       [`-l ${name}`, short && `-s ${short}`, value && (values[name] ?? '-x'), `-d ${quoted(help)}`]
         .filter(Boolean)

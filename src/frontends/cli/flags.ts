@@ -43,7 +43,8 @@ export const FLAGS = {
   schema: { type: 'string', value: 'FILE', goesWith: ['-p'], help: 'Reply in JSON that matches this JSON Schema' },
   'max-cost': { type: 'string', value: 'USD', goesWith: ['-p'], help: 'Stop once this much is spent' },
   'max-steps': { type: 'string', value: 'N', goesWith: ['-p'], help: 'Stop after this many requests' },
-  timeout: { type: 'string', value: 'SECONDS', goesWith: ['-p'], help: 'Stop after this long' },
+  timeout: { type: 'string', value: 'SECONDS', goesWith: ['-p', 'test'], help: 'Stop a run or a test after this long' },
+  filter: { type: 'string', value: 'TEXT', goesWith: ['test'], help: 'Run only the tests with this in their names' },
   prompt: { type: 'boolean', goesWith: ['context'], help: 'Print the system prompt' },
   all: { type: 'boolean', goesWith: ['sessions'], help: 'Cover every project' },
   search: { type: 'string', value: 'TEXT', goesWith: ['sessions'], help: 'Find those that contain this text' },
@@ -120,7 +121,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
     '--base-url must be an address that starts with http:// or https://',
   )
   refuseIf(values.config !== undefined && values['no-config'], '--config and --no-config exclude each other.')
-  for (const name of ['schema', 'max-cost', 'max-steps', 'timeout'] as const)
+  for (const name of ['schema', 'max-cost', 'max-steps'] as const)
     refuseIf(values[name] !== undefined && !values.print, `--${name} needs -p.`)
   refuseIf(values.continue && values.resume !== undefined, '--continue and --resume exclude each other.')
   refuseIf(values.fork && !values.continue && !values.resume, '--fork needs --continue or --resume ID.')
@@ -130,7 +131,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   if (asksForHelp && !values.print && !literal) return parseCommandLine(['--help', ...rest])
   // `rille check the tests` is a prompt.
   const takesWords =
-    ['completions', 'sessions', 'usage'].includes(first) ||
+    ['completions', 'sessions', 'usage', 'test'].includes(first) ||
     (first === 'worktrees' && (rest.length === 1 || WORKTREE_ACTIONS.some((verb) => verb === rest[0]))) ||
     (first === 'plugins' && (rest.length === 1 || PLUGIN_ACTIONS.some((verb) => verb === rest[0])))
   const namesSubcommand =
@@ -146,6 +147,12 @@ export function parseCommandLine(argv: string[]): CommandLine {
     '--all, --search and --older-than need sessions.',
   )
   refuseIf(!(namesSubcommand && first === 'usage') && values.by !== undefined, '--by needs usage.')
+  const tests = namesSubcommand && first === 'test'
+  refuseIf(!tests && !values.print && values.timeout !== undefined, '--timeout needs -p or test.')
+  refuseIf(!tests && values.filter !== undefined, '--filter needs test.')
+  // Any other would seem to apply to the tests, and --worktree would touch the user's repository.
+  const stray = Object.keys(values).find((name) => !['timeout', 'filter', 'directory', 'help'].includes(name))
+  refuseIf(tests && stray, `rille test does not take --${stray}. Each test sets up its own session.`)
   const serves = namesSubcommand && first === 'serve'
   refuseIf(
     !serves && (values.host ?? values.port ?? values['allow-host'] ?? values['public-url']),

@@ -48,6 +48,8 @@ async function run(commandLine: CommandLine): Promise<number> {
       return (await import('./plugins.ts')).plugins(options, commandLine)
     case 'worktrees':
       return (await import('./worktrees.ts')).worktrees(options, commandLine)
+    case 'test':
+      return (await import('./test.ts')).test(commandLine)
     case 'init':
       return (await import('./init.ts')).init()
     case 'check':

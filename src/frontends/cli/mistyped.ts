@@ -12,7 +12,8 @@ const isNear = (word: string, name: string): boolean =>
 export function refuseMistyped([first = '', second, ...rest]: string[], subcommands: string[]): void {
   if (first.startsWith('/') || first.startsWith('!')) return
   const name = subcommands.find((each) => isNear(first, each))
-  const action = ACTIONS[name ?? '']?.find((each) => isNear(second ?? '', each))
+  const file = name === 'test' && second?.endsWith('.lua') ? second : undefined
+  const action = file ?? ACTIONS[name ?? '']?.find((each) => isNear(second ?? '', each))
   if (!name || (second !== undefined && !action)) return
   const meant = [name, action ?? [], rest].flat().join(' ')
   throw new UsageError(`Did you mean: rille ${meant}? To send these words to the model, put -- before them.`)

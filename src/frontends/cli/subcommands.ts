@@ -7,6 +7,7 @@ export const SUBCOMMANDS = {
   usage: 'Add up the tokens and cost of all saved sessions',
   init: 'Write a commented config.lua, and set up editor completion',
   check: 'Check the config, keys, git, skills and servers',
+  test: 'Run the Lua tests of a plugin or a config, with scripted replies',
   plugins: 'Manage plugins: install, update [NAME], list or clean',
   worktrees: "Manage sub-agents' worktrees: list, diff, merge or clear [ID]",
   serve: 'Serve sessions over HTTP, for the SDKs and the Companion',
@@ -30,6 +31,7 @@ const FORMS: Partial<Record<Subcommand, string[]>> = {
   sessions: ['[list] [options]', 'delete ID...', 'delete --older-than AGE'],
   plugins: ['install|list', 'update|clean [NAME...]'],
   worktrees: ['[list]', 'diff|merge|clear [ID]'],
+  test: ['[options] FILE|FOLDER...'],
   completions: ['bash|zsh|fish'],
 }
 

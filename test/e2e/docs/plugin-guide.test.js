@@ -36,6 +36,14 @@ test("the guide's plugin works from its folder, with its widget, renderer and wi
   expect(box.read('~/notes/acme/widgets.json')).toBe('["second"]')
 })
 
+test("the guide's own test passes", async () => {
+  const box = await withPlugin()
+  expect(await box.run(['test', 'tests'], { cwd: '~/src/rille-notes' })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('1 test, 0 failed'),
+  })
+})
+
 test('someone else installs it from git and sets it up', async () => {
   const box = await withPlugin()
   box.repository('~/src/rille-notes')

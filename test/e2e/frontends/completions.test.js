@@ -18,6 +18,8 @@ test.each([
   ['rille sessions delete s', ''],
   ['rille sessions --all d', 'delete'],
   ['rille init s', ''],
+  ['rille test a.lua .g', '.git'],
+  ['rille test --fi', '--filter'],
   ['rille -m serve se', 'sessions serve'],
   ['rille --mode = a', 'ask auto'],
   ['rille --config .g', '.git'],
