@@ -34,6 +34,7 @@ local modules = {
     { 'redo', QUEUED, 'Bring back what /undo or /rewind took', '[rest]' },
     { 'rewind', QUEUED, 'Go back to before any turn, in the conversation, the files or both', '[N [chat|files]]' },
   },
+  { 'bisect', { 'bisect', QUEUED, 'Find the first turn after which a command fails', 'COMMAND' } },
   { 'export', { 'export', QUEUED, 'Write this session to a Markdown file', '[path]' } },
   { 'btw', { 'btw', NOW, 'Ask on the side, without adding to the conversation', 'QUESTION' } },
   {

@@ -2,6 +2,7 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:f
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { RELEASES } from '../../released/releases.js'
+import { blocksOf, textOf } from '../../support/manual.js'
 import { call } from '../../support/model.js'
 import { ROOT, sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
@@ -57,6 +58,11 @@ const TRIALS = {
     expect(box.read('~/notified')).toBe('Rille: acme/widgets / Done.\n')
   },
 }
+
+test('the recipes in the manual are the examples that are tested', () => {
+  const names = ['loop', 'memory', 'usage-log']
+  expect(blocksOf('docs/recipes.md').map(({ code }) => code)).toEqual(names.map((name) => textOf(`examples/${name}.lua`)))
+})
 
 const FOLDERS = ['examples', ...RELEASES.map((release) => `test/released/${release}/examples`)]
 
