@@ -72,10 +72,13 @@ declare module 'fengari' {
     lua_yieldk(L: State, results: number, context: number, continuation: Native): number
   }
 
+  export const luaconf: { LUA_MAXINTEGER: number }
+
   export const lauxlib: {
     luaL_callmeta(L: State, index: number, event: Bytes): boolean
     luaL_checkstack(L: State, slots: number, message: Bytes | null): void
     luaL_loadbufferx(L: State, source: Bytes, size: number, name: Bytes, mode: Bytes): number
+    luaL_traceback(L: State, of: State, message: Bytes | null, level: number): void
     luaL_newstate(): State
     luaL_requiref(L: State, name: Bytes, open: Native, isGlobal: boolean): void
   }

@@ -104,7 +104,7 @@ function M.usage()
   local open = agent.get_session()
   local usage, rebuilds = open.usage, open.cache_rebuilds or {}
   local lines = {
-    ('%s%.0f tokens in (%.0f cached), %.0f out. Cost: %s.'):format(
+    ('%s%d tokens in (%d cached), %d out. Cost: %s.'):format(
       usage.estimated and 'Partly estimated: ' or '',
       usage.input,
       usage.cached,
@@ -118,7 +118,7 @@ function M.usage()
   }
   for index, rebuild in ipairs(rebuilds) do
     local uncached = rebuild.usage.input - rebuild.usage.cached
-    lines[#lines + 1] = ('%d. Because %s: %.0f tokens not cached, cost %s.'):format(
+    lines[#lines + 1] = ('%d. Because %s: %d tokens not cached, cost %s.'):format(
       index, CAUSES[rebuild.cause], uncached, cost_of(rebuild.usage))
   end
   agent.ui.notify(table.concat(lines, '\n'))

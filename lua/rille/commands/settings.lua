@@ -1,29 +1,36 @@
 -- The command /settings.
 local util = require 'rille.commands.util'
-local choices = require('rille.commands.model').choices
 
 ---@class rille.Setting
 ---@field name string
 ---@field label string
----@field values? string[] Absent for free text.
+---@field type string|string[]
 
-local TOGGLE = { 'on', 'off' }
-
----@type rille.Setting[]
-local SETTINGS = {
-  { name = 'shell_commands', label = 'Shell commands', values = TOGGLE },
-  { name = 'mode', label = 'Mode', values = choices.mode() },
-  { name = 'model', label = 'Model' },
-  { name = 'reasoning', label = 'Reasoning', values = choices.reasoning() },
-  { name = 'auto_compact', label = 'Compact automatically', values = TOGGLE },
-  { name = 'checkpoints', label = 'Checkpoints for /undo', values = TOGGLE },
-  { name = 'auto_reload', label = 'Reload on save', values = TOGGLE },
-  { name = 'other_tools_dirs', label = 'Read .claude and .agents', values = TOGGLE },
-  { name = 'mouse', label = 'Mouse', values = TOGGLE },
-  { name = 'notifications', label = 'Notifications', values = TOGGLE },
-  { name = 'terminal_title', label = 'State in the title', values = TOGGLE },
-  { name = 'companion', label = 'Share with the Companion', values = TOGGLE },
+---The options that the list offers, beside those that a config adds. Any other can be set by its name.
+local LISTED = {
+  { 'shell_commands', 'Shell commands' },
+  { 'mode', 'Mode' },
+  { 'model', 'Model' },
+  { 'reasoning', 'Reasoning' },
+  { 'auto_compact', 'Compact automatically' },
+  { 'checkpoints', 'Checkpoints for /undo' },
+  { 'auto_reload', 'Reload on save' },
+  { 'other_tools_dirs', 'Read .claude and .agents' },
+  { 'mouse', 'Mouse' },
+  { 'notifications', 'Notifications' },
+  { 'terminal_title', 'State in the title' },
+  { 'companion', 'Share with the Companion' },
 }
+
+---@type table<string, rille.Setting>, rille.Setting[]
+local by_name, listed = { model = { name = 'model', type = 'string' } }, {}
+local options = agent.list_options()
+for _, option in ipairs(options) do by_name[option.name] = { name = option.name, label = option.name, type = option.type } end
+for index, pair in ipairs(LISTED) do
+  listed[index] = by_name[pair[1]]
+  listed[index].label = pair[2]
+end
+for _, option in ipairs(options) do listed[#listed + 1] = option.added and by_name[option.name] or nil end
 
 ---@param settings rille.Configured
 ---@param name string
@@ -32,7 +39,7 @@ local function value_in(settings, name)
   if name == 'model' then return settings.model end
   local value = settings.options[name]
   if type(value) == 'boolean' then return value and 'on' or 'off' end
-  return value
+  return value and tostring(value)
 end
 
 ---@return rille.Configured
@@ -41,7 +48,7 @@ local function in_force() return { model = agent.get_model(), options = agent.ge
 ---@return { value: string, label: string, hint: string }[]
 local function items()
   local now, configured = in_force(), assert(agent.session.get_configured())
-  return util.map(SETTINGS, function(setting)
+  return util.map(listed, function(setting)
     local set = value_in(configured, setting.name)
     local hint = util.join('  ', value_in(now, setting.name) or 'none', set and ('(config.lua overrides this: %s)'):format(set))
     return { value = setting.name, label = setting.label, hint = hint }
@@ -49,15 +56,24 @@ local function items()
 end
 
 ---@param setting rille.Setting
+---@param text string
+---@return any value
+---@return string? expected
+local function parse(setting, text)
+  local kind = setting.type
+  if kind == 'boolean' then return ({ on = true, off = false })[text], 'one of: on, off' end
+  if kind == 'string' then return text ~= '' and text or nil, 'some text' end
+  if type(kind) == 'string' then return tonumber(text), 'a number' end
+  return util.map(kind, function(each) return each == text and each end)[1], 'one of: ' .. table.concat(kind, ', ')
+end
+
+---@param setting rille.Setting
 ---@param value string
 ---@return true?, string?, 'refused'?
 local function remember(setting, value)
-  local name, values = setting.name, setting.values
-  if values and #util.map(values, function(each) return each == value end) == 0 then
-    return util.refuse(('%s takes one of: %s'):format(name, table.concat(values, ', ')))
-  end
-  if value == '' then return util.refuse 'Name the model, as PROVIDER/ID.' end
-  local change = values and { options = { [name] = values ~= TOGGLE and value or value == 'on' } } or { model = value }
+  local name, parsed, expected = setting.name, parse(setting, value)
+  if parsed == nil then return util.refuse(('%s takes %s'):format(name, expected)) end
+  local change = name == 'model' and { model = parsed } or { options = { [name] = parsed } }
   local is_saved, problem, status = agent.session.save_settings(change)
   if not is_saved then return nil, problem, status end
   local set = value_in(assert(agent.session.get_configured()), name)
@@ -74,16 +90,16 @@ end
 ---@return string?
 local function ask_value(setting)
   local now = value_in(in_force(), setting.name)
-  if setting.values == TOGGLE then return now == 'on' and 'off' or 'on' end
-  if setting.values then return agent.ui.select(setting.label, setting.values, now) end
-  return util.words(agent.ui.input(setting.label, now) or '')[1]
+  if setting.type == 'boolean' then return now == 'on' and 'off' or 'on' end
+  if type(setting.type) == 'table' then return agent.ui.select(setting.label, setting.type, now) end
+  return (agent.ui.input(setting.label, now) or ''):match '^%s*(.*%S)'
 end
 
 ---@param initial? string
 local function browse(initial)
   local chosen = agent.ui.select('Settings', items(), initial)
   if not chosen then return end
-  local setting = util.find(SETTINGS, 'name', chosen.value) --[[@as rille.Setting]]
+  local setting = by_name[chosen.value]
   local value = ask_value(setting)
   if value then
     local is_saved, problem, status = remember(setting, value)
@@ -93,14 +109,13 @@ local function browse(initial)
 end
 
 local function names()
-  return util.map(SETTINGS, function(setting) return setting.name end)
+  return util.map(listed, function(setting) return setting.name end)
 end
 
 ---@param text string
 local function settings(text)
-  local name, value = table.unpack(util.words(text))
-  local setting = util.find(SETTINGS, 'name', name)
-  if setting then return remember(setting, value or '') end
+  local name, value = text:match '^(%S+)%s*(.*)'
+  if by_name[name] then return remember(by_name[name], value) end
   if name then return util.refuse('Usage: /settings NAME VALUE, where NAME is one of: ' .. table.concat(names(), ', ')) end
   if agent.ui.can_ask then return browse() end
   agent.ui.report('Settings', agent.text.columns(util.map(items(), function(item) return { item.label, item.value, item.hint } end)))

@@ -5,11 +5,7 @@ local MAX_DIFFERENCES = 10
 
 ---@param value any
 ---@return string
-local function show(value)
-  if type(value) ~= 'string' and type(value) ~= 'table' then return tostring(value) end
-  local is_plain, json = pcall(agent.json.encode, value)
-  return is_plain and json or tostring(value)
-end
+local function show(value) return (agent.inspect(value):gsub('\n', '\n' .. (' '):rep(#'    expected '))) end
 
 ---@param a table
 ---@param b table

@@ -106,7 +106,7 @@ function readArguments(L: State, declaration: Declaration): Checked<Shape> {
   }
   try {
     const read = (type: Type<unknown>, at: number): unknown =>
-      type.isBinary && lua.lua_type(L, at) === lua.LUA_TSTRING ? toBytes(L, at) : toJs(L, at)
+      type.isOpaque ? undefined : type.isBinary && lua.lua_type(L, at) === lua.LUA_TSTRING ? toBytes(L, at) : toJs(L, at)
     return Object.fromEntries(entries.map(([param, type], index) => [param, type.check(read(type, index + 1), param)]))
   } catch (error) {
     throw error instanceof Error ? refusal(`${name}: ${error.message}`) : error

@@ -10,6 +10,7 @@ import { bind, type Group, namespaces, type Plugin } from './declare.ts'
 import { draw } from './draw.ts'
 import { editor } from './editor.ts'
 import { extend } from './extend.ts'
+import { helpers } from './helpers.ts'
 import { lsp } from './lsp.ts'
 import { models } from './models.ts'
 import { events } from './on.ts'
@@ -43,6 +44,7 @@ export const GROUPS: Group[] = [
   programs,
   system,
   text,
+  helpers,
 ]
 
 const FUNCTIONS = GROUPS.flatMap(({ functions }) => functions)

@@ -14,6 +14,8 @@ export interface Type<T> {
   isOptional?: boolean
   /** Read as raw bytes, not as text. */
   isBinary?: boolean
+  /** Not read at all, so it may be any Lua value. */
+  isOpaque?: boolean
   /** Set for a named table type. */
   fields?: Shape
   /** Set for a class with methods. */
