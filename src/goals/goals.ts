@@ -1,11 +1,11 @@
-import { Halted, type Supervisor, type Turn } from '../agent/turn.ts'
+import { Halted, type Turn, type TurnGoal } from '../agent/turn.ts'
 import { messageOf } from '../core/errors.ts'
 import type { Emit, Goal, Input, NoticeLevel, UserMessage } from '../core/types.ts'
 import { afterCrash } from '../store/session-index.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import { announceGoal } from '../view/goal.ts'
 import { GoalRun } from './goal-run.ts'
-import { goalNotice } from './notice.ts'
+import { goalReminder } from './reminder.ts'
 import { stopRequestIn } from './schedule.ts'
 import { updateGoalTool } from './update-goal.ts'
 
@@ -45,20 +45,20 @@ export class Goals {
   }
 
   /** For a turn that begins now. It works on the goal's behalf if the goal is active. */
-  supervisor(): Supervisor {
+  forTurn(): TurnGoal {
     const { active, current, needs } = this
     return {
-      hasGoal: active !== undefined,
-      admit(what) {
-        active?.admit()
-        if (active && what === 'request' && stopRequestIn(needs.waiting()))
+      isActive: active !== undefined,
+      check(work) {
+        active?.throwIfInactive()
+        if (active && work === 'request' && stopRequestIn(needs.waiting()))
           throw new Halted('Not run: the user is stopping the goal.')
       },
       charge: (usage, ms) => active?.charge(usage, ms),
       noteResult: (call, result) => active?.noteResult(call, result),
       noteStep: () => active?.noteStep(),
       tools: current ? [updateGoalTool(active)] : [],
-      notice: () => current && goalNotice(current.goal),
+      reminder: () => current && goalReminder(current.goal),
     }
   }
 
@@ -68,7 +68,7 @@ export class Goals {
     if (!goal?.beginContinuation()) return
     try {
       const turn = await begin()
-      const notices = [turn.supervisor.notice() ?? []].flat()
+      const notices = [turn.goal.reminder() ?? []].flat()
       await run(turn, { role: 'user', origin: 'host', text: 'Continue working on the goal.', notices })
     } catch (error) {
       // Whatever failed, the queue must not come straight back to it.

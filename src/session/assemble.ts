@@ -22,8 +22,8 @@ import { shadowedPrompts } from './mcp/offered.ts'
 import type { Parts } from './parts.ts'
 import { requireSandbox } from './sandbox-check.ts'
 import { announceUpdate, infoOf, statusChanges } from './status.ts'
-import { Tallies } from './tally.ts'
 import { Tasks } from './tasks.ts'
+import { OpenTurns } from './turn-stats.ts'
 import { Workspace } from './workspace.ts'
 
 export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing: () => boolean): Parts {
@@ -71,11 +71,12 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
     messages: () => agents.current?.conversation.messages ?? [],
   })
   const logs = new Logs({ frontEnd, events, questions, workspace, aliases: () => config.settings.aliases })
-  const tallies = new Tallies(() => agents.log)
+  const openTurns = new OpenTurns(() => agents.log)
   const agents: Agents = new Agents({
     ...{ cwd, events, questions, config, workspace, goals, mcp, lsp, onChange },
     freshScope: () => queue.scope,
-    meter: (scope) => options.caps?.over(tallies.meter(scope)) ?? tallies.meter(scope),
+    caps: options.caps,
+    openTurns,
     requireSandbox: () => requireSandbox(parts),
   })
   const queue: Queue = new Queue(
@@ -95,7 +96,7 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
     },
     new GoalSchedule(() => goals.active),
     events,
-    tallies,
+    openTurns,
     frontEnd.screen !== undefined,
   )
   Object.assign(parts, {

@@ -1,26 +1,26 @@
 import { instructionsUnder } from '../../context/discover.ts'
 import { instructionBlocks } from '../../context/system-prompt.ts'
 import { lazy, randomId } from '../../core/async.ts'
+import { pathsOf } from '../../core/effects.ts'
 import { describeStop, messageOf } from '../../core/errors.ts'
 import { Masker, masked } from '../../core/masking.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Args, SeenFile, ToolCall, ToolMessage, ToolOutput } from '../../core/types.ts'
-import { pathsOf } from '../../policy/effects.ts'
 import { maySearch } from '../../policy/paths.ts'
 import { type Call, mayWrite } from '../../policy/policy.ts'
-import type { Leash } from '../../policy/verdict.ts'
-import { explainLook } from '../../sandbox/hints.ts'
+import type { Execution } from '../../policy/verdict.ts'
+import { explainReadOnlyCommand } from '../../sandbox/hints.ts'
 import { commandEnv } from '../../settings/settings.ts'
 import { isInside } from '../../system/paths.ts'
 import { checkArguments } from '../../tools/arguments.ts'
 import { repairArguments } from '../../tools/repair.ts'
 import { MAX_RESULT_CHARS, pathOf, type Shell, type Tool, type ToolContext, withDetails } from '../../tools/tool.ts'
-import { agentName, denial, type Turn } from '../turn.ts'
+import { agentName, checkBudgets, Denied, denial, Halted, type Turn } from '../turn.ts'
 import { authorize, policyFor } from './approval.ts'
 import { watchDiagnostics } from './diagnostics.ts'
-import { effectsOf, Leave } from './effects.ts'
 import { shortened } from './long-result.ts'
 import { asBashOutput, isReviewed, maskedOutput, reviewOutput, withoutContext } from './result-handlers.ts'
+import { RunningToolCall } from './running-call.ts'
 import { findSecrets, refuseMasks } from './secrets.ts'
 import { availableTools } from './toolbox.ts'
 import { trackChanges } from './tracking.ts'
@@ -36,7 +36,7 @@ interface CallOptions {
 }
 
 /** A call that may run. */
-export interface Admitted {
+export interface PreparedCall {
   /** The diff that it would make. Throws what the call would. */
   preview(): Promise<string | undefined>
   writes: string[]
@@ -61,7 +61,7 @@ const MAX_DEPTH = 8
 
 async function guard(turn: Turn, call: ToolCall): Promise<Guarded> {
   const { id, name, args } = call
-  if (!turn.settings.hooks.has('tool_call')) return { args }
+  if (!turn.settings.hooks.has('tool_call', name)) return { args }
   const changed = await turn.settings.hooks
     .fire('tool_call', { id, name, args, agent: agentName(turn) }, turn)
     .catch((error) => {
@@ -89,19 +89,26 @@ export async function scratchPathOf({ agent, settings, context }: Turn, path: st
   return sandboxOf(agent, context.project).locate(path, termsOf(agent, settings, context))
 }
 
-async function shellFor(turn: Turn, leash: Leash | undefined, command = ''): Promise<Shell> {
-  if (leash?.kind === 'sandbox')
-    return (await import('./confine.ts')).confinedShell(turn, command, { isReadOnly: leash.onlyLooks })
+async function shellFor(turn: Turn, execution: Execution | undefined, command = ''): Promise<Shell> {
+  if (execution?.kind === 'sandbox')
+    return (await import('./confine.ts')).confinedShell(turn, command, { isReadOnly: execution.isReadOnly })
   return {
     env: commandEnv(turn.settings),
-    script: leash?.command,
-    explain: leash?.isConfined ? explainLook : undefined,
+    script: execution?.command,
+    explain: execution?.isConfined ? explainReadOnlyCommand : undefined,
   }
+}
+
+function causeIn(error: unknown): ToolOutput['cause'] {
+  if (error instanceof Denied) return 'refused'
+  if (error instanceof Halted) return 'skipped'
+  return error instanceof Error ? causeIn(error.cause) : undefined
 }
 
 const failure = ({ signal }: Turn, error: unknown): ToolOutput => ({
   text: signal.aborted ? describeStop(signal) : messageOf(error),
   is_error: true,
+  cause: signal.aborted ? undefined : causeIn(error),
 })
 
 function resultOf(
@@ -112,7 +119,8 @@ function resultOf(
 ): CallResult {
   const { is_error = false, images, diff, seen, text: whole } = maskedOutput(output)
   const text = shortened(turn, whole, maxChars)
-  return { message: { role: 'tool', id, name, text, is_error, images, diff, ms }, seen }
+  const cause = is_error ? (output.cause ?? (turn.signal.aborted ? 'stopped' : undefined)) : undefined
+  return { message: { role: 'tool', id, name, text, is_error, cause, images, diff, ms }, seen }
 }
 
 /** The arguments as the handlers leave them. Those see each under its proper name, so that no synonym gets past one. */
@@ -123,7 +131,7 @@ async function argumentsFor(turn: Turn, tool: Tool, asked: ToolCall, { isFromPat
 }
 
 /** Handlers, the schema, then permissions. Throws why the call may not run. */
-export async function admitCall(parent: Turn, asked: ToolCall, options: CallOptions): Promise<Admitted> {
+export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOptions): Promise<PreparedCall> {
   findSecrets(parent.settings)
   const { write: onOutput } = new Masker(options.onOutput)
   const turn: Turn = {
@@ -131,11 +139,12 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
     depth: parent.depth + 1,
     call: asked.id,
     running: undefined,
+    isReviewed: parent.isReviewed || isReviewed(parent, asked.name),
     onOutput,
   }
   const checkMayStart = (): void => {
     turn.signal.throwIfAborted()
-    turn.supervisor.admit('call')
+    checkBudgets(turn, 'call')
   }
   checkMayStart()
   if (turn.depth > MAX_DEPTH) throw new Error(`Tool calls are nested more than ${MAX_DEPTH} deep.`)
@@ -145,7 +154,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
   const { reads, writes } = tool.effects(given, cwd)
   const scratchPath = (reads ?? writes) && (await scratchPathOf(turn, pathOf(given, cwd)))
   const args = scratchPath ? { ...given, path: scratchPath } : given
-  const effects = { ...tool.effects(args, cwd), ...(tool.touches && effectsOf(await tool.touches(args, turn), cwd)) }
+  const effects = { ...tool.effects(args, cwd), ...(await tool.luaEffects?.(args, turn)) }
   const call = {
     ...withDetails({ ...asked, args }, [tool], cwd),
     effects,
@@ -153,7 +162,7 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
     mustAsk,
   }
   refuseMasks(call)
-  const running = new Leave(turn, call)
+  const running = new RunningToolCall(turn, call)
   const scope: Turn = { ...turn, running }
   const policy = lazy(() => policyFor(turn, options.granted))
   const context: ToolContext = {
@@ -163,24 +172,24 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
     shell: {},
     seenDigest: options.seenDigest,
     maySearch: (path) => maySearch(policy(), path),
-    isReviewed: isReviewed(turn),
+    isReviewed: isReviewed(turn, tool.name) || (tool.name === 'job' && isReviewed(turn, 'bash')),
     asBashOutput: (command, text) => asBashOutput(turn, command, text),
     // A secret can be split between two pieces of live output, so with a handler that may redact, none is shown.
-    onOutput: isReviewed(turn) ? () => {} : onOutput,
+    onOutput: turn.isReviewed ? () => {} : onOutput,
   }
   const preview = async (): Promise<string | undefined> => {
     const diff = await tool.preview?.(args, context)
-    return diff && masked(isReviewed(turn) ? withoutContext(diff) : diff)
+    return diff && masked(turn.isReviewed ? withoutContext(diff) : diff)
   }
-  const leash = tool.unguarded ? undefined : await authorize(turn, { ...call, granted: options.granted, preview })
+  const execution = tool.unguarded ? undefined : await authorize(turn, { ...call, granted: options.granted, preview })
 
-  const run: Admitted['run'] = async (shared) => {
-    context.shell = await shellFor(turn, leash, effects.command)
-    const onlyLooks = leash?.onlyLooks
+  const run: PreparedCall['run'] = async (shared) => {
+    context.shell = await shellFor(turn, execution, effects.command)
+    const isReadOnly = execution?.isReadOnly
     // What a confined job has planted is dealt with first, so that it does not pass for this call's work.
-    const sandbox = mayWrite(call) && leash?.kind !== 'sandbox' && !onlyLooks ? turn.agent.sandbox : undefined
+    const sandbox = mayWrite(call) && execution?.kind !== 'sandbox' && !isReadOnly ? turn.agent.sandbox : undefined
     await sandbox?.inspect()
-    const readOnly = call.readOnly || onlyLooks || Boolean(scratchPath)
+    const readOnly = call.readOnly || isReadOnly || Boolean(scratchPath)
     const diagnose = shared ?? (await watchDiagnostics(turn, effects.writes))
     let recordChanges: (() => Promise<void>) | undefined = await trackChanges(
       turn,
@@ -223,11 +232,13 @@ export async function admitCall(parent: Turn, asked: ToolCall, options: CallOpti
 }
 
 /** Runs a call if it may. Whatever goes wrong becomes its result. */
-export const executeCall = (turn: Turn, asked: ToolCall, options: CallOptions): Promise<CallResult> =>
-  admitCall(turn, asked, options).then(
+export function executeCall(turn: Turn, asked: ToolCall, options: CallOptions): Promise<CallResult> {
+  const skipped = turn.signal.aborted && ({ cause: 'skipped' } as const)
+  return prepareCall(turn, asked, options).then(
     ({ run }) => run(),
-    (error) => resultOf(turn, asked, failure(turn, error)),
+    (error) => resultOf(turn, asked, { ...failure(turn, error), ...skipped }),
   )
+}
 
 /** A call that Lua or the host makes, through the same handlers and permissions as the model's. */
 export function callTool(turn: Turn, name: string, args: Args, granted?: string[]): Promise<CallResult> {
