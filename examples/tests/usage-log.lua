@@ -8,5 +8,6 @@ test("each step gets a line, and so does a sub-agent's", function(t)
     local row = agent.json.decode(line)
     rows[#rows + 1] = { row.model, row.usage.input, row.agent ~= nil, row.at >= started }
   end
-  t.equal(rows, { { 'test/model', 100, false, true }, { 'test/model', 7, true, true }, { 'test/model', 100, false, true } })
+  -- A step ends after its tools, so the sub-agent's comes first.
+  t.equal(rows, { { 'test/model', 7, true, true }, { 'test/model', 100, false, true }, { 'test/model', 100, false, true } })
 end)

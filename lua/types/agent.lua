@@ -177,6 +177,12 @@
 ---@class rille.WorktreeOptions
 ---@field label? string # What `/worktrees` says it is for.
 ---@field turn? integer # It holds the files as they were after this turn, numbered as in `/rewind`. 0 is before the first.
+---@field before? boolean # With `turn`: the files as they were when that turn began.
+---@field scratch? boolean # When it is released, it is removed even if it has changes.
+
+---@class rille.Verified
+---@field code number
+---@field output string
 
 ---@class rille.Change
 ---@field path string # From the root of the checkout, or absolute for a file outside it.
@@ -1028,6 +1034,12 @@ function worktree:get_path() end
 ---@return string
 ---@return string? problem
 function worktree:call_tool(name, args) end
+
+---Runs a shell command there like a goal's check: no rule applies, and `sandbox` mode confines it. Use it only for a command that the user gave. Waits. Returns `nil, message` on failure.
+---@param command string
+---@return rille.Verified
+---@return string? problem
+function worktree:verify(command) end
 
 ---Returns the files that have changed in the worktree since it was set up. Waits. Returns `nil, message` on failure.
 ---@return rille.Change[]

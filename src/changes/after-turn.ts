@@ -22,7 +22,7 @@ const isWork = (entry: Entry): boolean =>
   entry.type === 'changes' ? entry.author !== 'unknown' : entry.type === 'message' && entry.message.role !== 'user'
 
 /** The ids of a turn's first and last entries. Turns have the numbers that /rewind and /undo give them. */
-function spanOf(log: SessionState, turn: number): [start: number, end: number] {
+function spanOf(log: SessionState, turn: number, isBefore: boolean): [start: number, end: number] {
   const stops = stopsOf(log)
   const stop = stops[Math.max(0, turn - 1)]
   if (turn === 0) return stop ? [stop.time, stop.time] : [Infinity, Infinity]
@@ -30,6 +30,7 @@ function spanOf(log: SessionState, turn: number): [start: number, end: number] {
     const count = stops.filter(({ kind }) => kind === 'turn').length
     throw new UsageError(`There is no turn ${turn}. The conversation has ${plural(count, 'turn')}.`)
   }
+  if (isBefore) return [stop.time, stop.time]
   return [log.originalOf(stop.turn).id, log.originalOf(stop.entries.findLast(isWork) ?? stop.turn).id]
 }
 
@@ -40,10 +41,13 @@ function addTree(versions: PastFiles['versions'], { children }: Node, prefix = '
   }
 }
 
-/** @param turn 0 is before the first */
-export function filesAfterTurn(log: SessionState, root: string, turn: number): PastFiles {
+/**
+ * @param turn 0 is before the first
+ * @param isBefore as the turn began instead
+ */
+export function filesAfterTurn(log: SessionState, root: string, turn: number, isBefore = false): PastFiles {
   requireCheckpoints()
-  const [start, end] = spanOf(log, turn)
+  const [start, end] = spanOf(log, turn, isBefore)
   const rootNow = rootsNow(log)
   const isHere = (entry: { root: string }): boolean => rootNow(entry.root) === root
   const watches = [...log.entries.values()].flatMap((entry) =>
@@ -68,7 +72,9 @@ export function filesAfterTurn(log: SessionState, root: string, turn: number): P
   const since = changes.filter(({ time }) => time > end && time < baseTime)
   const during = changes.filter(({ time }) => time > (baseTime <= end ? baseTime : start) && time <= end)
   if ([...since, ...during].some((each) => each.type === 'changes' && each.unwatched?.includes('.')))
-    throw new UsageError(`The files after turn ${turn} are unknown, because a command ran without a checkpoint.`)
+    throw new UsageError(
+      `The files ${isBefore ? 'before' : 'after'} turn ${turn} are unknown, because a command ran without a checkpoint.`,
+    )
   for (const { path, before } of since.flatMap(({ files }) => files).reverse()) versions.set(path, before)
   for (const { path, after } of during.flatMap(({ files }) => files)) versions.set(path, after)
   for (const name of versions.keys()) if (name === '.' || isAbsolute(name)) versions.delete(name)

@@ -1,9 +1,8 @@
 import { asBashOutput } from '../agent/calls/result-handlers.ts'
+import { runVerify } from '../agent/calls/verify.ts'
 import type { Turn } from '../agent/turn.ts'
 import { messageOf } from '../core/errors.ts'
 import type { ToolOutput } from '../core/types.ts'
-import { commandEnv } from '../settings/settings.ts'
-import type { ShellResult } from '../tools/shell.ts'
 import { noEffects, objectSchema, type Tool } from '../tools/tool.ts'
 import type { GoalRun } from './goal-run.ts'
 
@@ -12,23 +11,6 @@ const PARAMETERS = objectSchema(
   { status: { type: 'string', enum: ['complete', 'blocked'] } },
   { evidence: text, blocker: text },
 )
-
-/** The user typed this command, so no rule has a say in it. It runs code that the model can write, so a sandbox does. */
-export async function runVerify(turn: Turn, command: string, onOutput?: (text: string) => void): Promise<ShellResult> {
-  const { settings, agent, signal } = turn
-  const { runShell } = await import('../tools/shell.ts')
-  const { findSecrets } = await import('../agent/calls/secrets.ts')
-  findSecrets(settings)
-  const { launch, env } =
-    agent.host.mode() === 'sandbox'
-      ? (await import('../agent/calls/confine.ts')).confinedShell(turn, command)
-      : { launch: undefined, env: commandEnv(settings) }
-  return runShell(
-    command,
-    { cwd: agent.cwd, signal, launch, env, timeoutMs: settings.options.verify_timeout_ms },
-    onOutput,
-  )
-}
 
 async function claimComplete(
   turn: Turn,

@@ -55,6 +55,7 @@ export interface ShellResult {
   /** The output, then a line on anything but a clean end. */
   text: string
   ok: boolean
+  code: number
 }
 
 export const noteLines = ({ notes = [] }: ShellExit): string[] => notes.map((note) => `[${note}]`)
@@ -93,5 +94,5 @@ export async function runShell(
       '',
     ) || '(no output)'
   // Colour codes, which are gone by now, may have stood in the middle of a secret.
-  return { text: masked(text), ok: exit.code === 0 && !exit.timedOut && !options.signal?.aborted }
+  return { text: masked(text), code: exit.code, ok: exit.code === 0 && !exit.timedOut && !options.signal?.aborted }
 }

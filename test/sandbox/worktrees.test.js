@@ -47,6 +47,14 @@ test("a race's check is confined, and with nobody to pick, the attempts that pas
   expect([kept.map(({ path }) => box.exists(`${path}/checked`)), box.exists('escaped')]).toEqual([[true, true], false])
 })
 
+test('/bisect confines its command, and asks nothing', async () => {
+  const box = await sandbox(write('check', 'touch ~/widgets/escaped; exit 1'))
+  box.write({ check: '' })
+  await box.ask('go')
+  const { stdout } = await box.ask('/bisect sh check', '-c', '--mode', 'sandbox')
+  expect([stdout, box.exists('escaped'), isClean(box)]).toEqual([expect.stringContaining('/undo 1'), false, true])
+})
+
 test('a protected path that was set aside in a worktree is not merged', async () => {
   const box = await sandbox(
     call('task', { prompt: 'help', worktree: true }),

@@ -52,7 +52,9 @@ local function search(turns, try)
   local function try_after(turn) return try(turn == 0 and 'before the first turn' or 'after turn ' .. turn, { turn = turn }) end
   local first = try_after(0)
   if first ~= 0 and first ~= SKIP then
-    return 'It fails even before the first turn, so no turn can be blamed.', about_ignored()
+    -- A file of which there is no checkpoint is in every copy as it is now.
+    return 'No turn is to blame. It failed even before the first turn, or the cause is a change that no turn made.',
+      about_ignored()
   end
   local start = first == 0 and 0 or -1
   local good, bad = narrow(start, #turns + 1, function(turn) return turn == 0 and SKIP or try_after(turn) end)

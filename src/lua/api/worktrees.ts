@@ -29,6 +29,20 @@ const worktreeType = declareHandle<HeldWorktree>('Worktree', (method) => [
     },
   }),
   method({
+    name: 'worktree:verify',
+    doc: "Runs a shell command there like a goal's check: no rule applies, and `sandbox` mode confines it. Use it only for a command that the user gave.",
+    example: `${made}\nprint(assert(worktree:verify 'git diff --check').code)`,
+    params: { command: t.text },
+    returns: t.table('Verified', { code: t.amount, output: t.string }),
+    waits: true,
+    fallible: true,
+    async run({ host, scope }, { command }, worktree) {
+      const { ok, code, text } = await host.within(scope, command, (turn) => worktree.verify(turn, command))
+      // One that ran out of time may still have exited with 0.
+      return { code: ok ? 0 : code || 1, output: text }
+    },
+  }),
+  method({
     name: 'worktree:get_changes',
     doc: 'Returns the files that have changed in the worktree since it was set up.',
     example: `${made}\nprint(#worktree:get_changes())`,
@@ -86,6 +100,8 @@ export const addWorktree = declare({
           t.integer(0),
           'It holds the files as they were after this turn, numbered as in `/rewind`. 0 is before the first.',
         ),
+        before: t.optional(t.boolean, 'With `turn`: the files as they were when that turn began.'),
+        scratch: t.optional(t.boolean, 'When it is released, it is removed even if it has changes.'),
       }),
     ),
   },
@@ -96,9 +112,7 @@ export const addWorktree = declare({
   async run({ host, scope, runtime, handle }, { options }) {
     const { HeldWorktree } = await import('../../agent/delegate/worktree/held.ts')
     const signals = [scope.taskSignal ?? scope.signal, runtime.scope.signal]
-    const held = await host.within(scope, 'Add a worktree', (turn) =>
-      HeldWorktree.create(turn, options?.label ?? '', signals, options?.turn),
-    )
+    const held = await host.within(scope, 'Add a worktree', (turn) => HeldWorktree.create(turn, signals, options))
     return handle(worktreeType, held)
   },
 })

@@ -1,10 +1,9 @@
+import { requireShell, runVerify } from '../../agent/calls/verify.ts'
 import { resolveModelAndKey } from '../../agent/request.ts'
 import { goalUsageError, parseGoalCommand } from '../../goals/command.ts'
 import { newGoal } from '../../goals/machine.ts'
-import { runVerify } from '../../goals/update-goal.ts'
 import { describeGoal } from '../../view/goal.ts'
 import { runSteerable } from '../input/messages.ts'
-import { requireShell } from '../input/shortcuts.ts'
 import type { Invocation } from './command.ts'
 
 export async function goal(invocation: Invocation): Promise<void> {

@@ -1,19 +1,12 @@
 import { findSecrets } from '../../agent/calls/secrets.ts'
+import { requireShell } from '../../agent/calls/verify.ts'
 import { randomId } from '../../core/async.ts'
 import { UsageError } from '../../core/errors.ts'
 import { callDetails } from '../../core/messages.ts'
 import { tagged } from '../../core/text.ts'
 import type { Input, Outcome, Scope } from '../../core/types.ts'
-import type { Settings } from '../../settings/settings.ts'
 import { runShell } from '../../tools/shell.ts'
 import type { Parts } from '../parts.ts'
-
-export function requireShell(settings: Settings): void {
-  if (settings.options.shell_commands) return
-  throw new UsageError(
-    'Shell commands are off. Turn them on in /settings, or with agent.set_options { shell_commands = true }.',
-  )
-}
 
 /** `!cmd` waits, `!&cmd` does not, and `!!cmd` keeps its output from the model. The user typed it, so no mode or rule applies. */
 export async function runShortcut(

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { call } from '../../support/model.js'
+import { bash, call } from '../../support/model.js'
 import { isRunning, sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
 import { isClean } from '../../support/worktrees.js'
 
-/** A session in which each string is a turn that writes that file, and each function is what the user does between turns. */
+/** A session in which each string is a turn that writes that file (by a command if it ends in .o), and each function is what the user does between turns. */
 async function history(...steps) {
   const box = await sandbox()
   box.write({ '.gitignore': 'deps/\n', 'deps/lib': '' })
@@ -13,8 +13,8 @@ async function history(...steps) {
   for (const step of steps) {
     if (typeof step === 'function') step(box)
     else {
-      if (step) box.model.reply(call('write', { path: step, content: 'x' }))
-      await box.ask(`Write ${step}`, ...(box.model.requests.length > 0 ? ['-c'] : []))
+      if (step) box.model.reply(step.endsWith('.o') ? bash(`touch ${step}`) : call('write', { path: step, content: 'x' }))
+      await box.ask(`Write ${step}`, '--mode', 'auto', ...(box.model.requests.length > 0 ? ['-c'] : []))
     }
   }
   return box
@@ -40,10 +40,11 @@ test('it finds the turn by halving, asks nothing, touches nothing, and its /undo
 })
 
 test.each([
-  ['before the first turn', [byHand, 'a'], 'It fails even before the first turn'],
-  ['after the last turn', ['a', byHand], 'It passes after the last turn, 1, and fails now.'],
-  ['between turns', ['a', byHand, 'b'], 'after turn 2, and also just before it. The cause is a change that no turn'],
-  ['before a turn of talk', ['a', byHand, '', 'c'], 'The cause is a change that no turn made.'],
+  ['before the first turn', [byHand, 'a.o'], 'No turn is to blame. It failed even before the first turn'],
+  ['in a file that no checkpoint has', ['a', byHand], 'No turn is to blame.'],
+  ['after the last turn', ['a.o', byHand], 'It passes after the last turn, 1, and fails now.'],
+  ['between turns', ['a.o', byHand, 'b.o'], 'after turn 2, and also just before it. The cause is a change that no turn'],
+  ['before a turn of talk', ['a.o', byHand, '', 'c.o'], 'after turn 2, which changed no file.'],
 ])('no turn is blamed for what the user broke %s', async (_, steps, verdict) => {
   const { stdout } = await bisect(await history(...steps), CHECK)
   expect(stdout).toContain(verdict)

@@ -61,7 +61,9 @@ const TRIALS = {
 
 test('the recipes in the manual are the examples that are tested', () => {
   const names = ['loop', 'memory', 'usage-log']
-  expect(blocksOf('docs/recipes.md').map(({ code }) => code)).toEqual(names.map((name) => textOf(`examples/${name}.lua`)))
+  expect(blocksOf('docs/recipes.md').map(({ code }) => code)).toEqual(
+    names.map((name) => textOf(`examples/${name}.lua`)),
+  )
 })
 
 const FOLDERS = ['examples', ...RELEASES.map((release) => `test/released/${release}/examples`)]

@@ -3,12 +3,17 @@ import type { FileDiff } from '../../../changes/review/diff.ts'
 import { whenAborted } from '../../../core/async.ts'
 import type { Args, ToolMessage } from '../../../core/types.ts'
 import { isInside, realPath } from '../../../system/paths.ts'
+import type { ShellResult } from '../../../tools/shell.ts'
 import type { Worktree } from '../../../worktrees/worktree.ts'
 import type { Agent } from '../../agent.ts'
 import { callTool } from '../../calls/tool-call.ts'
+import { runVerify } from '../../calls/verify.ts'
 import type { Turn } from '../../turn.ts'
 import { createWorktree, inWorktree, keepIfChanged, removeWorktree, visit } from './enter.ts'
 import { merge } from './merge.ts'
+
+/** As `agent.add_worktree` describes them. */
+type Options = { label?: string; turn?: number; before?: boolean; scratch?: boolean }
 
 const all = new Set<HeldWorktree>()
 
@@ -24,6 +29,7 @@ export class HeldWorktree {
     private readonly made: Turn,
     private readonly worktree: Worktree,
     signals: AbortSignal[],
+    private readonly isScratch = false,
   ) {
     this.path = worktree.path
     this.agent = made.agent
@@ -32,17 +38,17 @@ export class HeldWorktree {
     this.listeners = signals.map((signal) => whenAborted(signal, () => queueMicrotask(this.letGo)))
   }
 
-  /** @param afterTurn the number of the turn whose files it holds. Without it, it holds today's. */
-  static async create(turn: Turn, task: string, signals: AbortSignal[], afterTurn?: number): Promise<HeldWorktree> {
+  static async create(turn: Turn, signals: AbortSignal[], options: Options = {}): Promise<HeldWorktree> {
+    const { label = '', turn: afterTurn, before, scratch } = options
     const { agent, context, worktree } = turn
     let past: PastFiles | undefined
     if (afterTurn !== undefined) {
       if (worktree)
         throw new Error("A turn's files can be had only from the checkout, and this code runs in a worktree.")
       await agent.tracker.settle()
-      past = filesAfterTurn(agent.host.log, realPath(context.project.root), afterTurn)
+      past = filesAfterTurn(agent.host.log, realPath(context.project.root), afterTurn, before)
     }
-    return new HeldWorktree(turn, await createWorktree(turn, task, past), signals)
+    return new HeldWorktree(turn, await createWorktree(turn, label, past), signals, scratch)
   }
 
   /** The one of this session's that a real path lies in. */
@@ -58,6 +64,10 @@ export class HeldWorktree {
   callTool(turn: Turn, name: string, args: Args): Promise<ToolMessage> {
     const call = async (there: Turn): Promise<ToolMessage> => (await callTool(there, name, args)).message
     return this.use(() => visit(this.atOrigin(turn), this.worktree, call))
+  }
+
+  verify(turn: Turn, command: string): Promise<ShellResult> {
+    return this.use(() => visit(this.atOrigin(turn), this.worktree, (there) => runVerify(there, command)))
   }
 
   patches(): Promise<FileDiff[]> {
@@ -80,7 +90,7 @@ export class HeldWorktree {
 
   readonly letGo = (): Promise<unknown> => {
     this.leaving ??= Promise.allSettled(this.uses)
-      .then(() => (all.has(this) ? keepIfChanged(this.agent, this.worktree) : undefined))
+      .then((): unknown => all.has(this) && (this.isScratch ? removeWorktree : keepIfChanged)(this.agent, this.worktree))
       .catch((error) => this.agent.main.notify('error', `Cannot remove the worktree ${this.path}: ${error.message}`))
       .finally(() => this.forget())
     return this.leaving
