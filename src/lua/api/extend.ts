@@ -6,6 +6,7 @@ import { UsageError } from '../../core/errors.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
 import { RULE, withPlainToolName } from '../../policy/rules.ts'
 import type { Callback } from '../../settings/callback.ts'
+import { checkGlob } from '../../system/glob.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import type { Runtime } from '../runtime.ts'
 import type { LuaFunction } from '../values.ts'
@@ -206,6 +207,8 @@ export const extend: Group = {
         const into = loading === 'defaults' ? draft.defaultRules : draft.rules
         for (const kind of ['allow', 'ask', 'deny'] as const) {
           for (const rule of (rules[kind] ?? []).map(withPlainToolName)) {
+            const [, glob] = /^(?:read|write|edit|grep|glob):(.*)/s.exec(rule) ?? []
+            if (glob) checkGlob(glob)
             into[kind].push(rule)
             if (loading !== 'defaults')
               draft.ruleSources.set(`${kind} ${rule}`, loading === 'user' ? 'your config' : '.rille/config.lua')
@@ -242,6 +245,7 @@ export const extend: Group = {
           isInside(realPath(expandHome(dir)), realPath(homedir())),
         )
         if (tooWide) throw new Error(`${tooWide} is too wide: name folders inside your home, not all of it.`)
+        sandbox.hide?.forEach(checkGlob)
         const odd = sandbox.devices?.find((device) => device !== 'gpu' && !resolve(device).startsWith('/dev/'))
         if (odd) throw new Error(`${odd} is no device: name a path under /dev, or 'gpu'.`)
         const shared = sandbox.read?.find((dir) =>

@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path'
+import { checkGlob } from '../../system/glob.ts'
 import { expandHome } from '../../system/paths.ts'
 import { declare, type Group } from './declare.ts'
 import * as t from './types.ts'
@@ -37,6 +38,7 @@ export const lsp: Group = {
       when: 'loading',
       run({ draft }, { server }) {
         if (server.files.length === 0) throw new Error("server.files must hold a glob, such as '*.py'.")
+        server.files.forEach(checkGlob)
         if (server.command.includes('/') && !isAbsolute(expandHome(server.command)))
           throw new Error('server.command must be a name on the PATH or an absolute path.')
         draft.languageServers.set(server.name, server)
