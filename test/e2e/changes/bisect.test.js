@@ -13,7 +13,8 @@ async function history(...steps) {
   for (const step of steps) {
     if (typeof step === 'function') step(box)
     else {
-      if (step) box.model.reply(step.endsWith('.o') ? bash(`touch ${step}`) : call('write', { path: step, content: 'x' }))
+      if (step)
+        box.model.reply(step.endsWith('.o') ? bash(`touch ${step}`) : call('write', { path: step, content: 'x' }))
       await box.ask(`Write ${step}`, '--mode', 'auto', ...(box.model.requests.length > 0 ? ['-c'] : []))
     }
   }
@@ -43,7 +44,11 @@ test.each([
   ['before the first turn', [byHand, 'a.o'], 'No turn is to blame. It failed even before the first turn'],
   ['in a file that no checkpoint has', ['a', byHand], 'No turn is to blame.'],
   ['after the last turn', ['a.o', byHand], 'It passes after the last turn, 1, and fails now.'],
-  ['between turns', ['a.o', byHand, 'b.o'], 'after turn 2, and also just before it. The cause is a change that no turn'],
+  [
+    'between turns',
+    ['a.o', byHand, 'b.o'],
+    'after turn 2, and also just before it. The cause is a change that no turn',
+  ],
   ['before a turn of talk', ['a.o', byHand, '', 'c.o'], 'after turn 2, which changed no file.'],
 ])('no turn is blamed for what the user broke %s', async (_, steps, verdict) => {
   const { stdout } = await bisect(await history(...steps), CHECK)

@@ -90,7 +90,9 @@ export class HeldWorktree {
 
   readonly letGo = (): Promise<unknown> => {
     this.leaving ??= Promise.allSettled(this.uses)
-      .then((): unknown => all.has(this) && (this.isScratch ? removeWorktree : keepIfChanged)(this.agent, this.worktree))
+      .then(
+        (): unknown => all.has(this) && (this.isScratch ? removeWorktree : keepIfChanged)(this.agent, this.worktree),
+      )
       .catch((error) => this.agent.main.notify('error', `Cannot remove the worktree ${this.path}: ${error.message}`))
       .finally(() => this.forget())
     return this.leaving
