@@ -5,10 +5,17 @@ import { runAs } from '../system/uncaught.ts'
 import { Callbacks } from './callbacks.ts'
 import type { Host } from './host.ts'
 import type { Runtime } from './runtime.ts'
-import { LuaRef, nativeFunction, results, toBytes } from './values.ts'
+import { foreignFunction, hostFunctions, LuaRef, nativeFunction, results, toBytes } from './values.ts'
 
 /** fengari's private record of a state. The patch in patches/ has fengari-interop call Lua through its `pcall`. */
 type Patched = State & { l_G: { pcall?: Callbacks['pcall'] } }
+
+function isThrownByHost(L: State): boolean {
+  const thrower = new lua.lua_Debug()
+  if (!lua.lua_getstack(L, 1, thrower)) return false
+  lua.lua_getinfo(L, Buffer.from('f'), thrower)
+  return hostFunctions.has(lua.lua_tocfunction(L, -1))
+}
 
 /** The loader behind `require('js')`: fengari-interop, with `js.require` and `js.await` added. */
 export const jsModule = (runtime: Runtime, host: Host): LuaRef =>
@@ -23,7 +30,7 @@ export const jsModule = (runtime: Runtime, host: Host): LuaRef =>
     state.pcall = callbacks.pcall.bind(callbacks)
     /** Whatever JavaScript goes on to do is put down to the line of Lua that set it going. */
     const owned = (fn: Native): LuaRef =>
-      nativeFunction((L) => runAs(callbacks.ownerAt(runtime.position(L)), () => fn(L)))
+      foreignFunction((L) => runAs(callbacks.ownerAt(runtime.position(L)), () => fn(L)))
     const own = (field: string): void => {
       lua.lua_getfield(L, -1, Buffer.from(field))
       const fn = lua.lua_tocfunction(L, -1)
@@ -33,7 +40,7 @@ export const jsModule = (runtime: Runtime, host: Host): LuaRef =>
     }
     const extras = {
       require: owned((L) => results(L, live(requireModule(String(toBytes(L, 1)))))),
-      await: nativeFunction((L) => {
+      await: foreignFunction((L) => {
         const promise = interop.tojs(L, 1)
         return runtime.wait(L, 'js.await', async () => {
           const value = await promise
@@ -42,6 +49,10 @@ export const jsModule = (runtime: Runtime, host: Host): LuaRef =>
       }),
     }
     interop.luaopen_js(L)
+    // It would have the host's errors arrive as JavaScript's objects too.
+    lua.lua_atnativeerror(L, (L) =>
+      isThrownByHost(L) ? runtime.errorAsText(L) : results(L, live(lua.lua_touserdata(L, 1))),
+    )
     for (const [name, fn] of Object.entries(extras)) {
       results(L, name, fn)
       lua.lua_rawset(L, -3)

@@ -67,11 +67,11 @@ export class Runtime {
   ) {
     setMaxListeners(0, this.lifetime.signal)
     openStandardLibraries(this.L)
-    lua.lua_atnativeerror(this.L, (L) => {
-      const error = lua.lua_touserdata(L, 1)
-      return results(L, `${this.position(L)}${messageOf(error)}`)
-    })
+    lua.lua_atnativeerror(this.L, this.errorAsText)
   }
+
+  /** Turns what JavaScript threw into a Lua error. */
+  readonly errorAsText: Native = (L) => results(L, `${this.position(L)}${messageOf(lua.lua_touserdata(L, 1))}`)
 
   /** For work that lasts as long as this state. */
   get scope(): Scope {

@@ -11,7 +11,15 @@ export class LuaRef {
 
 export class LuaFunction extends LuaRef {}
 
-export const nativeFunction = (fn: Native): LuaRef => new LuaRef((L) => lua.lua_pushcfunction(L, fn))
+/** The host's own functions, whose errors reach Lua as text. */
+export const hostFunctions = new WeakSet<Native>()
+
+export const foreignFunction = (fn: Native): LuaRef => new LuaRef((L) => lua.lua_pushcfunction(L, fn))
+
+export function nativeFunction(fn: Native): LuaRef {
+  hostFunctions.add(fn)
+  return foreignFunction(fn)
+}
 
 /** A native function that returns nothing to Lua. */
 export const nativeProcedure = (procedure: (L: State) => unknown): LuaRef =>

@@ -41,7 +41,7 @@ local function narrow(good, bad, try_after)
   end
 end
 
----@param turns rille.Turn[]
+---@param turns rille.TurnInfo[]
 ---@param try fun(when: string, files: rille.WorktreeOptions): integer Gives the exit status.
 ---@return string? verdict, string? advice
 local function search(turns, try)

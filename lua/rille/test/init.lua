@@ -14,8 +14,7 @@ local function run()
   local folder = job.file:match '(.*)/'
   package.path = folder .. '/?.lua'
   local file, problem = loadfile(job.file)
-  -- With `js` loaded, the host's errors are JavaScript's own objects.
-  if not file then return nil, (tostring(problem):gsub('^Error: ', '')) end
+  if not file then return nil, problem end
   file()
   function test() error('A test cannot be inside another.', 0) end
   if not job.name then return agent.ui.report('Tests', agent.json.encode(names)) end

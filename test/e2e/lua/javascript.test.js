@@ -115,3 +115,13 @@ test('callbacks return values, reject promises and spawn tasks', async () => {
     print(task:wait())`)
   expect(await box.ask('/go')).toMatchObject({ status: 0, stderr: '21.5\ncaught refused\nAB\nran\n' })
 })
+
+test("with JavaScript loaded, Rille's own errors are still text, and JavaScript's are its objects", async () => {
+  const box = await sandbox()
+  box.config(`local js = require 'js'
+    agent.add_command { name = 'go', run = function()
+      print(select(2, pcall(function() agent.fs.read(1) end)):upper())
+      print(select(2, pcall(function() js.global.JSON:parse '{' end)).name)
+    end }`)
+  expect((await box.ask('/go')).stderr).toMatch(/CONFIG\.LUA:4: AGENT\.FS\.READ: PATH MUST BE.*\nSyntaxError/)
+})
