@@ -68,11 +68,9 @@ export class Hub {
 
   find(id: string): Summary | undefined {
     const open = this.ifOpen(id)
-    const saved = (): Summary | undefined => {
-      const listed = lookUpSession(id)
-      return listed && withHeld(listed)
-    }
-    const summary = open ? this.describe(open) : (this.presenceOf(id)?.summary ?? saved())
+    const live = open ? this.describe(open) : this.presenceOf(id)?.summary
+    const saved = live ? undefined : lookUpSession(id)
+    const summary = saved ? withHeld(saved) : live
     return summary && { ...summary, branch: branchAt(summary.cwd) }
   }
 
@@ -273,10 +271,8 @@ export class Hub {
   private release(session: Session): Promise<void> {
     this.owned.delete(session)
     const { id } = session.log
-    return this.whileChanging(
-      id,
-      session.close().finally(() => this.changed(id)),
-    )
+    const closing = session.close().finally(() => this.changed(id))
+    return this.whileChanging(id, closing)
   }
 
   /** Frees their memory, and their locks for the chat. */

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http'
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Caller } from './caller.ts'
 import { type Feed, serverSent } from './feed.ts'
 import type { Hub } from './hub.ts'
@@ -9,36 +10,41 @@ const STALL_MS = 30_000
 const MAX_BACKLOG_BYTES = 32_000_000
 
 /**
- * Writes without ever waiting for the client, which Hono's streams do.
+ * Answers with server-sent events. It writes without ever waiting for the client, which Hono's streams do.
  * One that falls too far behind is dropped, and can resume.
+ * @param start begins to send, and gives what ends that
  */
-function sender(response: ServerResponse, maxBacklog: number): (text: string) => void {
+function openStream(
+  response: ServerResponse,
+  maxBacklog: number,
+  start: (send: (text: string) => void) => () => void,
+): Response {
+  const sent = new Response(null, RESPONSE_ALREADY_SENT)
+  response.writeHead(200, {
+    'content-type': 'text/event-stream',
+    'cache-control': 'no-store',
+    'x-accel-buffering': 'no',
+  })
+  if (response.req.method === 'HEAD') {
+    response.end()
+    return sent
+  }
   const drop = (): unknown => response.destroy()
   let stall: NodeJS.Timeout | undefined
   const caughtUp = (): void => {
     clearTimeout(stall)
     stall = undefined
   }
-  response.on('drain', caughtUp).on('close', caughtUp)
-  return (text) => {
+  const send = (text: string): void => {
     if (response.writableEnded) return
     if (response.writableLength > maxBacklog) drop()
     else if (!response.write(text)) stall ??= setTimeout(drop, STALL_MS)
   }
-}
-
-/** Gives what writes to the stream, or nothing if only its headers were asked for. */
-function openStream(response: ServerResponse, maxBacklog: number): ((text: string) => void) | undefined {
-  response.writeHead(200, {
-    'content-type': 'text/event-stream',
-    'cache-control': 'no-store',
-    'x-accel-buffering': 'no',
-  })
-  if (response.req.method === 'HEAD') return void response.end()
-  const send = sender(response, maxBacklog)
   const heartbeat = setInterval(send, HEARTBEAT_MS, ':\n\n')
+  response.on('drain', caughtUp).on('close', caughtUp)
   response.on('close', () => clearInterval(heartbeat))
-  return send
+  response.on('close', start(send))
+  return sent
 }
 
 interface Opening {
@@ -53,24 +59,22 @@ export function streamFeed(
   feed: Pick<Feed<object>, 'lastId' | 'listeners'>,
   { ready, missed, needsPlace }: Opening,
   response: ServerResponse,
-): void {
+): Response {
   const opening = [serverSent(ready, needsPlace ? feed.lastId : undefined), ...missed]
-  const send = openStream(
-    response,
-    opening.reduce((bytes, text) => bytes + Buffer.byteLength(text), MAX_BACKLOG_BYTES),
-  )
-  if (!send) return
-  for (const text of opening) send(text)
-  feed.listeners.add(send)
-  response.on('close', () => feed.listeners.delete(send))
+  const maxBacklog = opening.reduce((bytes, text) => bytes + Buffer.byteLength(text), MAX_BACKLOG_BYTES)
+  return openStream(response, maxBacklog, (send) => {
+    for (const text of opening) send(text)
+    feed.listeners.add(send)
+    return () => feed.listeners.delete(send)
+  })
 }
 
-/** Answers with a session's state, then the events after `lastEventId`, then each new one. */
-export function streamEvents(hub: Hub, id: string, lastEventId: string | undefined, response: ServerResponse): void {
+/** Answers with a session's state, then the events after `lastId`, then each new one. */
+export function streamEvents(hub: Hub, id: string, lastId: string | undefined, response: ServerResponse): Response {
   const summary = hub.summary(id)
   const session = hub.ifOpen(id)
   const feed = hub.feed(id)
-  const from = lastEventId === undefined ? feed.lastId : Number(lastEventId)
+  const from = lastId === undefined ? feed.lastId : Number(lastId)
   const { items: queue, held } = hub.queue(id)
   const ready: SubscriptionReady = {
     type: 'subscription.ready',
@@ -84,14 +88,12 @@ export function streamEvents(hub: Hub, id: string, lastEventId: string | undefin
     events_lost: !feed.holdsAllAfter(from),
   }
   const missed = feed.after(from)
-  const needsPlace = lastEventId === undefined || (ready.events_lost && missed.length === 0)
-  streamFeed(feed, { ready, missed, needsPlace }, response)
+  const needsPlace = lastId === undefined || (ready.events_lost && missed.length === 0)
+  return streamFeed(feed, { ready, missed, needsPlace }, response)
 }
 
 /** Answers with what a session asks of the program that made it. */
-export function streamRequests(caller: Caller, takesApprovals: boolean, response: ServerResponse): void {
-  const send = openStream(response, MAX_BACKLOG_BYTES)
-  if (!send) return
-  const connection = { send: (request: object) => send(serverSent(request)), end: () => response.end() }
-  response.on('close', caller.connect(connection, takesApprovals))
-}
+export const streamRequests = (caller: Caller, takesApprovals: boolean, response: ServerResponse): Response =>
+  openStream(response, MAX_BACKLOG_BYTES, (send) =>
+    caller.connect({ send: (request) => send(serverSent(request)), end: () => response.end() }, takesApprovals),
+  )

@@ -1,10 +1,12 @@
 // Each open session has a file in the folder `live`, by which a gateway finds the Rille that runs it.
-import { readFileSync, rmSync } from 'node:fs'
+
+import { rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { fromJson } from '../../../core/json.ts'
 import type { Summary } from '../../../core/types.ts'
 import { PRIVATE_FILE, privateDir } from '../../../system/data-file.ts'
-import { listDir, statOf, writeAtomic } from '../../../system/files.ts'
+import { listDir, statOf, textOf, writeAtomic } from '../../../system/files.ts'
 import { isRunningSince } from '../../../system/lock.ts'
 import { liveDir } from '../../../system/paths.ts'
 
@@ -66,13 +68,8 @@ class LiveFiles<T extends { socket?: string } | Address> {
   private parse(name: string): (T & Writer & { writtenAt: number }) | undefined {
     const path = join(liveDir(), name + this.ending)
     const writtenAt = /^[\w-]+$/.test(name) && statOf(path)?.mtimeMs
-    try {
-      const found = writtenAt && JSON.parse(readFileSync(path, 'utf8'))
-      return found?.version === VERSION ? { ...found, writtenAt } : undefined
-    } catch {
-      // Its writer has just removed it.
-      return undefined
-    }
+    const found = writtenAt ? Object(fromJson(textOf(path) ?? '')) : {}
+    return found.version === VERSION ? { ...found, writtenAt } : undefined
   }
 }
 

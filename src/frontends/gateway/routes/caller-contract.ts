@@ -1,7 +1,7 @@
 // The routes by which a program serves a session: its own tools, and approvals.
-import { createRoute, z } from '@hono/zod-openapi'
+import { z } from '@hono/zod-openapi'
 import { question, summary } from '../../../core/schemas.ts'
-import { body, bodyRefusals, failure, json, params, sessionRefusals } from './parts.ts'
+import { body, eventStream, failure, json, sessionRoute } from './parts.ts'
 
 export const clientTool = z
   .strictObject({
@@ -28,35 +28,22 @@ const clientRequest = z
 
 export type ClientRequest = z.infer<typeof clientRequest>
 
-export const takeRequests = createRoute({
+export const takeRequests = sessionRoute('get', '/requests', {
   operationId: 'takeRequests',
   summary: "The calls of the program's own tools, and approvals",
-  method: 'get',
-  path: '/v1/sessions/{id}/requests',
-  request: { params, query: z.object({ approvals: z.enum(['true', 'false']).optional() }) },
+  query: z.object({ approvals: z.enum(['true', 'false']).optional() }),
   responses: {
-    200: {
-      description: 'Server-sent events. The data of each is one ClientRequest. Those that still wait are sent again.',
-      content: { 'text/event-stream': { schema: clientRequest } },
-    },
+    200: eventStream(
+      'Server-sent events. The data of each is one ClientRequest. Those that still wait are sent again.',
+      clientRequest,
+    ),
     400: json('A parameter is malformed.', failure),
-    ...sessionRefusals,
   },
 })
 
-export const sendResult = createRoute({
+export const sendResult = sessionRoute('post', '/results', {
   operationId: 'sendResult',
   summary: "Give the result of a call of the program's own tool",
-  method: 'post',
-  path: '/v1/sessions/{id}/results',
-  request: {
-    params,
-    body: body({ id: z.string().describe("The request's id."), text: z.string(), is_error: z.boolean().optional() }),
-  },
-  responses: {
-    200: json('The session.', summary),
-    ...sessionRefusals,
-    409: json('The call is not waiting.', failure),
-    ...bodyRefusals,
-  },
+  body: body({ id: z.string().describe("The request's id."), text: z.string(), is_error: z.boolean().optional() }),
+  responses: { 200: json('The session.', summary), 409: json('The call is not waiting.', failure) },
 })

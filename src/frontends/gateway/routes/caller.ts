@@ -1,4 +1,3 @@
-import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
 import { Refusal } from '../refusal.ts'
@@ -8,8 +7,7 @@ import { sendResult, takeRequests } from './caller-contract.ts'
 export function addCallerRoutes(api: Api, hub: Hub): void {
   api.openapi(takeRequests, (c) => {
     const { id } = hub.summary(c.req.param('id'))
-    streamRequests(hub.caller(id), c.req.valid('query').approvals === 'true', c.env.outgoing)
-    return new Response(null, RESPONSE_ALREADY_SENT)
+    return streamRequests(hub.caller(id), c.req.valid('query').approvals === 'true', c.env.outgoing)
   })
 
   api.openapi(sendResult, (c) => {

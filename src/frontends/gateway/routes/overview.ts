@@ -1,6 +1,5 @@
 // The routes about all sessions at once.
-import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
-import { createRoute, z } from '@hono/zod-openapi'
+import { z } from '@hono/zod-openapi'
 import { MODES } from '../../../core/enums.ts'
 import { sessionUpdated, summary } from '../../../core/schemas.ts'
 import { searchSessions } from '../../../store/session-search.ts'
@@ -9,7 +8,7 @@ import type { Hub } from '../hub.ts'
 import type { Overview } from '../overview.ts'
 import { streamFeed } from '../subscription.ts'
 import { clientTool } from './caller-contract.ts'
-import { body, bodyRefusals, eventId, failure, json, lastEventId, refusals, requestId } from './parts.ts'
+import { body, eventId, eventStream, failure, json, lastEventId, requestId, route } from './parts.ts'
 
 const sessionDeleted = z
   .object({ type: z.literal('session.deleted'), id: z.string() })
@@ -30,81 +29,62 @@ const overviewEvent = z
   .discriminatedUnion('type', [overviewReady, sessionUpdated, sessionDeleted])
   .meta({ id: 'OverviewEvent' })
 
-const listSessions = createRoute({
+const listSessions = route('get', '/v1/sessions', {
   operationId: 'listSessions',
   summary: 'The sessions of every project, newest first',
-  method: 'get',
-  path: '/v1/sessions',
-  responses: { 200: json('The sessions.', z.object({ sessions: z.array(summary) })), ...refusals },
+  responses: { 200: json('The sessions.', z.object({ sessions: z.array(summary) })) },
 })
 
-const createSession = createRoute({
+const createSession = route('post', '/v1/sessions', {
   operationId: 'createSession',
   summary: 'Start a session',
-  method: 'post',
-  path: '/v1/sessions',
-  request: {
-    body: body({
-      cwd: z.string().min(1).describe("A directory on the gateway's machine."),
-      worktree: z
-        .string()
-        .optional()
-        .describe('Work in the worktree and on the branch of this name, as --worktree does.'),
-      interactive: z
-        .boolean()
-        .optional()
-        .describe('A person is there, so the model may ask them questions with ask_user.'),
-      model: z.string().min(1).optional().describe("As PROVIDER/ID, in place of the gateway's."),
-      mode: z.enum(MODES).optional().describe("In place of the gateway's."),
-      tools: z.array(clientTool).optional().describe("The program's own. Their calls come as the session's requests."),
-      request_id: requestId,
-    }),
-  },
+  body: body({
+    cwd: z.string().min(1).describe("A directory on the gateway's machine."),
+    worktree: z
+      .string()
+      .optional()
+      .describe('Work in the worktree and on the branch of this name, as --worktree does.'),
+    interactive: z
+      .boolean()
+      .optional()
+      .describe('A person is there, so the model may ask them questions with ask_user.'),
+    model: z.string().min(1).optional().describe("As PROVIDER/ID, in place of the gateway's."),
+    mode: z.enum(MODES).optional().describe("In place of the gateway's."),
+    tools: z.array(clientTool).optional().describe("The program's own. Their calls come as the session's requests."),
+    request_id: requestId,
+  }),
   responses: {
     201: json('The new session.', summary),
     409: json('The config does not load, or the worktree cannot be made.', failure),
-    ...refusals,
-    ...bodyRefusals,
   },
 })
 
-const search = createRoute({
+const search = route('get', '/v1/search', {
   operationId: 'searchSessions',
   summary: 'The sessions in which something was said',
-  method: 'get',
-  path: '/v1/search',
-  request: {
-    query: z.object({
-      text: z
-        .string()
-        .min(1)
-        .max(200)
-        .regex(/^[^\0]*$/),
-    }),
-  },
+  query: z.object({
+    text: z
+      .string()
+      .min(1)
+      .max(200)
+      .regex(/^[^\0]*$/),
+  }),
   responses: {
     200: json(
       'The matches.',
       z.object({ matches: z.array(z.object({ id: z.string(), excerpt: z.string() }).meta({ id: 'Match' })) }),
     ),
     400: json('The text is missing or too long.', failure),
-    ...refusals,
   },
 })
 
-const subscribe = createRoute({
+const subscribe = route('get', '/v1/events', {
   operationId: 'subscribeToAll',
   summary: "Every session's summary as it changes, starting with overview.ready",
-  method: 'get',
-  path: '/v1/events',
-  request: { headers: lastEventId },
+  headers: lastEventId,
   responses: {
-    200: {
-      description: 'Server-sent events. The data of each is one OverviewEvent.',
-      content: { 'text/event-stream': { schema: overviewEvent } },
-    },
+    200: eventStream('Server-sent events. The data of each is one OverviewEvent.', overviewEvent),
     400: json('Last-Event-ID is malformed.', failure),
-    ...refusals,
   },
 })
 
@@ -125,7 +105,6 @@ export function addOverviewRoutes(api: Api, hub: Hub, { feed }: Overview): void 
       sessions: resumes ? undefined : hub.list(),
       last_event_id: String(feed.lastId),
     }
-    streamFeed(feed, { ready, missed: resumes ? feed.after(from) : [], needsPlace: !resumes }, c.env.outgoing)
-    return new Response(null, RESPONSE_ALREADY_SENT)
+    return streamFeed(feed, { ready, missed: resumes ? feed.after(from) : [], needsPlace: !resumes }, c.env.outgoing)
   })
 }

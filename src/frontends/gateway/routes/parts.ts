@@ -1,5 +1,5 @@
 // What the routes' declarations share.
-import { z } from '@hono/zod-openapi'
+import { type RouteConfig, z } from '@hono/zod-openapi'
 
 export const failure = z
   .object({
@@ -12,6 +12,11 @@ export const failure = z
 export const json = <Schema extends z.ZodType>(description: string, schema: Schema) => ({
   description,
   content: { 'application/json': { schema } },
+})
+
+export const eventStream = <Schema extends z.ZodType>(description: string, schema: Schema) => ({
+  description,
+  content: { 'text/event-stream': { schema } },
 })
 
 export const body = <Shape extends z.ZodRawShape>(shape: Shape) => ({
@@ -35,6 +40,29 @@ export const bodyRefusals = {
 }
 
 export const params = z.object({ id: z.string() })
+
+type Declaration = Pick<RouteConfig, 'operationId' | 'summary' | 'responses'> & RouteConfig['request']
+
+/** A route, with the refusals that any route may answer with, and those of its body if it takes one. */
+export function route<Path extends string, Own extends Declaration>(
+  method: RouteConfig['method'],
+  path: Path,
+  own: Own,
+) {
+  const { operationId, summary, responses: given, ...request } = own
+  const responses: Own['responses'] = { ...refusals, ...(own.body && bodyRefusals), ...given }
+  return { operationId, summary, method, path, request, responses }
+}
+
+/** A route below the path of one session. */
+export function sessionRoute<Path extends string, Own extends Declaration>(
+  method: RouteConfig['method'],
+  path: Path,
+  own: Own,
+) {
+  const responses: Own['responses'] = { ...sessionRefusals, ...own.responses }
+  return route(method, `/v1/sessions/{id}${path}`, { ...own, params, responses })
+}
 
 export const eventId = z.string().regex(/^\d{1,16}$/, 'must be the id of an event')
 

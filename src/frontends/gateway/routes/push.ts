@@ -1,43 +1,35 @@
 // The routes by which a browser asks for notifications.
-import { createRoute, z } from '@hono/zod-openapi'
+import { z } from '@hono/zod-openapi'
 import type { Api } from '../api.ts'
 import type { Push } from '../push.ts'
-import { body, bodyRefusals, json, refusals } from './parts.ts'
+import { body, json, route } from './parts.ts'
 
 const address = z.url({ protocol: /^https$/ }).max(2000)
 const key = z.base64url().max(200)
 const done = json('It is done.', z.object({}))
 
-const getKey = createRoute({
+const getKey = route('get', '/v1/push', {
   operationId: 'getPushKey',
   summary: 'The key with which a browser subscribes to notifications',
-  method: 'get',
-  path: '/v1/push',
-  responses: { 200: json('The VAPID key.', z.object({ public_key: z.string() })), ...refusals },
+  responses: { 200: json('The VAPID key.', z.object({ public_key: z.string() })) },
 })
 
-const subscribe = createRoute({
+const subscribe = route('post', '/v1/push', {
   operationId: 'subscribeToPush',
   summary: 'Send a Web Push message whenever a session needs a person',
-  method: 'post',
-  path: '/v1/push',
-  request: {
-    body: body({
-      endpoint: address,
-      keys: z.object({ p256dh: key, auth: key }),
-      site: address.describe("The page's address, which push services want as the sender's."),
-    }),
-  },
-  responses: { 200: done, ...refusals, ...bodyRefusals },
+  body: body({
+    endpoint: address,
+    keys: z.object({ p256dh: key, auth: key }),
+    site: address.describe("The page's address, which push services want as the sender's."),
+  }),
+  responses: { 200: done },
 })
 
-const unsubscribe = createRoute({
+const unsubscribe = route('post', '/v1/push/end', {
   operationId: 'unsubscribeFromPush',
   summary: 'Send no more messages to a browser',
-  method: 'post',
-  path: '/v1/push/end',
-  request: { body: body({ endpoint: z.string() }) },
-  responses: { 200: done, ...refusals, ...bodyRefusals },
+  body: body({ endpoint: z.string() }),
+  responses: { 200: done },
 })
 
 export function addPushRoutes(api: Api, push: Push): void {

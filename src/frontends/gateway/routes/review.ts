@@ -1,5 +1,5 @@
 // The routes of the viewer of changes.
-import { createRoute, z } from '@hono/zod-openapi'
+import { z } from '@hono/zod-openapi'
 import { type ChangeSet, type DiffScope, digestOf, type FileDiff } from '../../../changes/review/diff.ts'
 import { hunksOf, remarksOn } from '../../../changes/review/patch.ts'
 import { changesIn } from '../../../changes/review/scopes.ts'
@@ -12,7 +12,7 @@ import { statOf } from '../../../system/files.ts'
 import type { Api } from '../api.ts'
 import type { Hub } from '../hub.ts'
 import { Refusal } from '../refusal.ts'
-import { body, bodyRefusals, failure, json, params, sessionRefusals } from './parts.ts'
+import { body, failure, json, sessionRoute } from './parts.ts'
 
 const scope = z.enum(DIFF_SCOPES).optional().describe('As for /diff. Default: session.')
 
@@ -23,33 +23,24 @@ const changes = z
   })
   .meta({ id: 'Changes' })
 
-const getChanges = createRoute({
+const getChanges = sessionRoute('get', '/changes', {
   operationId: 'getChanges',
   summary: 'What /diff shows',
-  method: 'get',
-  path: '/v1/sessions/{id}/changes',
-  request: { params, query: z.object({ scope }) },
-  responses: { 200: json('The changes.', changes), 400: json('The scope is unknown.', failure), ...sessionRefusals },
+  query: z.object({ scope }),
+  responses: { 200: json('The changes.', changes), 400: json('The scope is unknown.', failure) },
 })
 
-const revert = createRoute({
+const revert = sessionRoute('post', '/reverts', {
   operationId: 'revert',
   summary: 'Take back one hunk or one file. /undo brings it back.',
-  method: 'post',
-  path: '/v1/sessions/{id}/reverts',
-  request: {
-    params,
-    body: body({
-      scope,
-      digest: z.string().describe("The file's, from the changes in that scope."),
-      hunk: z.number().int().min(0).optional().describe('How many hunks come before it. Default: the whole file.'),
-    }),
-  },
+  body: body({
+    scope,
+    digest: z.string().describe("The file's, from the changes in that scope."),
+    hunk: z.number().int().min(0).optional().describe('How many hunks come before it. Default: the whole file.'),
+  }),
   responses: {
     200: json('The changes that are left.', changes),
-    ...sessionRefusals,
     409: json('The file has changed since, or the session cannot be opened.', failure),
-    ...bodyRefusals,
   },
 })
 

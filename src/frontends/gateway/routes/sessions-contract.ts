@@ -1,7 +1,7 @@
 // The routes that read and keep a session. Requests are validated against these schemas, and the OpenAPI document is made from them.
-import { createRoute, z } from '@hono/zod-openapi'
+import { z } from '@hono/zod-openapi'
 import { goalOrNull, message, question, queued, sessionEvent, summary } from '../../../core/schemas.ts'
-import { body, bodyRefusals, eventId, failure, json, lastEventId, params, sessionRefusals } from './parts.ts'
+import { body, eventId, eventStream, failure, json, lastEventId, sessionRoute } from './parts.ts'
 
 const subscriptionReady = z
   .object({
@@ -43,83 +43,56 @@ const history = z
   })
   .meta({ id: 'History' })
 
-export const getSession = createRoute({
+export const getSession = sessionRoute('get', '', {
   operationId: 'getSession',
   summary: "A session's summary",
-  method: 'get',
-  path: '/v1/sessions/{id}',
-  request: { params },
-  responses: { 200: json('The summary.', summary), ...sessionRefusals },
+  responses: { 200: json('The summary.', summary) },
 })
 
-export const rename = createRoute({
+export const rename = sessionRoute('patch', '', {
   operationId: 'renameSession',
   summary: 'Name a session, as /name does',
-  method: 'patch',
-  path: '/v1/sessions/{id}',
-  request: { params, body: body({ title: z.string().regex(/\S/, 'must not be blank') }) },
-  responses: { 200: json('The summary.', summary), ...sessionRefusals, ...bodyRefusals },
+  body: body({ title: z.string().regex(/\S/, 'must not be blank') }),
+  responses: { 200: json('The summary.', summary) },
 })
 
-export const remove = createRoute({
+export const remove = sessionRoute('delete', '', {
   operationId: 'deleteSession',
   summary: 'Close a session, and delete it with its checkpoints and kept output',
-  method: 'delete',
-  path: '/v1/sessions/{id}',
-  request: { params },
   responses: {
     200: json('The session as it was.', summary),
-    ...sessionRefusals,
     409: json('It is at work, or open in a chat or another Rille.', failure),
   },
 })
 
-export const getTranscript = createRoute({
+export const getTranscript = sessionRoute('get', '/transcript', {
   operationId: 'getTranscript',
   summary: "A session's messages",
-  method: 'get',
-  path: '/v1/sessions/{id}/transcript',
-  request: {
-    params,
-    query: z.object({ agent: z.string().optional().describe("A sub-agent's id, for its messages.") }),
-  },
-  responses: { 200: json('The transcript.', transcript), ...sessionRefusals },
+  query: z.object({ agent: z.string().optional().describe("A sub-agent's id, for its messages.") }),
+  responses: { 200: json('The transcript.', transcript) },
 })
 
-export const getHistory = createRoute({
+export const getHistory = sessionRoute('get', '/history', {
   operationId: 'getHistory',
   summary: 'The events that show a session as it looked while it ran',
-  method: 'get',
-  path: '/v1/sessions/{id}/history',
-  request: { params },
-  responses: { 200: json('The history.', history), ...sessionRefusals },
+  responses: { 200: json('The history.', history) },
 })
 
-export const close = createRoute({
+export const close = sessionRoute('post', '/close', {
   operationId: 'closeSession',
   summary: 'Stop a session, end its processes and free its lock. Input opens it again.',
-  method: 'post',
-  path: '/v1/sessions/{id}/close',
-  request: { params },
   responses: {
     200: json('The session, which is closed.', summary),
-    ...sessionRefusals,
     409: json('It is the session of the chat that serves it.', failure),
   },
 })
 
-export const subscribe = createRoute({
+export const subscribe = sessionRoute('get', '/events', {
   operationId: 'subscribe',
   summary: "A session's events, starting with subscription.ready",
-  method: 'get',
-  path: '/v1/sessions/{id}/events',
-  request: { params, headers: lastEventId },
+  headers: lastEventId,
   responses: {
-    200: {
-      description: 'Server-sent events. The data of each is one Event.',
-      content: { 'text/event-stream': { schema: streamEvent } },
-    },
+    200: eventStream('Server-sent events. The data of each is one Event.', streamEvent),
     400: json('Last-Event-ID is malformed.', failure),
-    ...sessionRefusals,
   },
 })

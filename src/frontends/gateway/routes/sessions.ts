@@ -1,4 +1,3 @@
-import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { deleteSessions, describeOpen } from '../../../changes/delete-sessions.ts'
 import { oneLine } from '../../../core/text.ts'
 import type { SessionEvent } from '../../../core/types.ts'
@@ -79,7 +78,6 @@ export function addRecordRoutes(api: Api, hub: Hub): void {
   })
 
   api.openapi(routes.subscribe, (c) => {
-    streamEvents(hub, c.req.param('id'), c.req.valid('header')['last-event-id'], c.env.outgoing)
-    return new Response(null, RESPONSE_ALREADY_SENT)
+    return streamEvents(hub, c.req.param('id'), c.req.valid('header')['last-event-id'], c.env.outgoing)
   })
 }
