@@ -4,9 +4,11 @@ import type { Panel } from './editing.ts'
 import type { InputEvent } from './input.ts'
 import { drawHints, keysIn, type Overlay } from './overlay.ts'
 import type { ChatState } from './state.ts'
-import { type Line, span, spread } from './styled.ts'
+import { padRows, span, spread } from './styled.ts'
 import { Transcript } from './transcript.ts'
 import { Viewport } from './viewport.ts'
+
+type AgentBlock = Block & { item: ItemOf<'agent'> }
 
 const SCROLLS: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, 'wheel-up': -3, 'wheel-down': 3 }
 
@@ -46,37 +48,23 @@ class AgentViewer implements Overlay {
   draw(width: number, height: number): Panel {
     const { agents } = this
     const block = agents.find(({ item }) => item.agentId === this.id)
-    if (!block)
-      return {
-        rows: [
-          [span('This sub-agent is no longer part of the conversation.', 'dim')],
-          ...drawHints(['esc close'], width),
-        ],
-      }
+    const gone = [span('This sub-agent is no longer part of the conversation.', 'dim')]
+    if (!block) return { rows: [gone, ...drawHints(['esc close'], width)] }
     const { item, startedAt } = block
     this.transcript.show(item.transcript.items)
-    const hints = drawHints(
-      [
-        ...(item.status === 'running' ? ['x stop it'] : []),
-        ...(agents.length > 1 ? ['tab next agent'] : []),
-        'ctrl+o details',
-        'esc close',
-      ],
-      width,
-    )
+    const stop = item.status === 'running' ? ['x stop it'] : []
+    const next = agents.length > 1 ? ['tab next agent'] : []
+    const hints = drawHints([...stop, ...next, 'ctrl+o details', 'esc close'], width)
     const room = Math.max(1, height - 2 - hints.length)
-    const rows = this.viewport.draw(width, room)
-    const body = Array.from({ length: room }, (_, y): Line => rows[y] ?? [])
+    const body = padRows(this.viewport.draw(width, room), room)
     return { rows: [spread([span(item.name, 'heading')], agentState(item, startedAt), width), ...body, [], ...hints] }
   }
 
-  private get agents(): (Block & { item: ItemOf<'agent'> })[] {
-    return this.state.transcript.blocks.filter(
-      (block): block is Block & { item: ItemOf<'agent'> } => block.item.kind === 'agent',
-    )
+  private get agents(): AgentBlock[] {
+    return this.state.transcript.blocks.filter((block): block is AgentBlock => block.item.kind === 'agent')
   }
 
-  private show(block: AgentViewer['agents'][number] | undefined): void {
+  private show(block: AgentBlock | undefined): void {
     this.id = block?.item.agentId ?? this.id
     this.viewport.toEnd()
   }

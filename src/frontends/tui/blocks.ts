@@ -2,12 +2,11 @@ import { formatDuration, oneLine, roughly } from '../../core/text.ts'
 import type { CallDetails, NoticeLevel } from '../../core/types.ts'
 import { isToldByAgents } from '../../view/delegation.ts'
 import { countChanges } from '../../view/diff.ts'
-import type { AgentItem, CallItem, Item } from '../../view/items.ts'
-import { errorOf, NOTABLE_MS } from '../../view/items.ts'
+import { type AgentItem, type CallItem, errorOf, type Item, NOTABLE_MS } from '../../view/items.ts'
 import type { Segment } from '../../view/segments.ts'
 import { diffStats, drawDiff } from './diff.ts'
 import { drawLines, moreLines } from './drawn.ts'
-import { indent, type Line, lineWidth, type Style, span, truncate, wrap } from './styled.ts'
+import { indent, type Line, lineWidth, type Style, span, truncate, withBar, wrap } from './styled.ts'
 
 /** One thing in the transcript: an item, or a piece of a reply. */
 export interface Block {
@@ -20,7 +19,7 @@ export interface Block {
   isToggled?: boolean
 }
 
-interface Look {
+interface Layout {
   width: number
   unfolded: boolean
   markdown(source: string, width: number): Line[]
@@ -38,19 +37,22 @@ const FOLDED_ROWS = { user: 12, diff: 18, shell: 20, live: 5, error: 4, drawn: 1
 export const spinner = (): string => SPINNER[Math.floor(Date.now() / 100) % SPINNER.length] ?? ''
 
 /** The first or last `max` rows of a text, and a count of the lines left out. It wraps no more than it shows. */
-function excerpt(text: string, styles: Style[], { width, unfolded }: Look, max: number, from: 'start' | 'end'): Line[] {
+function excerpt(
+  text: string,
+  styles: Style[],
+  { width, unfolded }: Layout,
+  max: number,
+  from: 'start' | 'end',
+): Line[] {
   if (text === '') return []
   const lines = text.split('\n')
   if (unfolded || (lines.length <= max + 1 && text.length < width * max)) return wrap([span(text, ...styles)], width)
-  const kept = (from === 'start' ? lines.slice(0, max) : lines.slice(-max)).map((line) =>
-    oneLineAtMost(line, width * max),
-  )
+  const clip = (line: string): string => (line.length > width * max ? `${line.slice(0, width * max)}…` : line)
+  const kept = (from === 'start' ? lines.slice(0, max) : lines.slice(-max)).map(clip)
   const rows = wrap([span(kept.join('\n'), ...styles)], width)
   const note = lines.length > max ? moreLines(lines.length - max) : [span('…', 'dim')]
   return from === 'start' ? [...rows.slice(0, max * 2), note] : [note, ...rows.slice(-max * 2)]
 }
-
-const oneLineAtMost = (line: string, max: number): string => (line.length > max ? `${line.slice(0, max)}…` : line)
 
 function toolState({ details, state, result }: CallItem, startedAt = Date.now()): Line {
   if (state === 'pending') return [span('…', 'dim')]
@@ -66,22 +68,15 @@ function toolState({ details, state, result }: CallItem, startedAt = Date.now())
   return diff ? diffStats(countChanges(diff)) : [span('✓', 'success'), ...time]
 }
 
-function toolDetail({ details, state, live, result, lines }: CallItem, look: Look): Line[] {
-  if (lines) return drawLines(lines, look.width, look.unfolded ? Number.POSITIVE_INFINITY : FOLDED_ROWS.drawn)
-  if (!result)
-    return excerpt(live.trimEnd(), ['dim'], { ...look, unfolded: false }, FOLDED_ROWS.live, 'end').slice(
-      -FOLDED_ROWS.live,
-    )
-  if (state !== 'done')
-    return excerpt(
-      result.text,
-      [details.kind === 'execute' ? 'dim' : 'error'],
-      look,
-      FOLDED_ROWS.error,
-      details.kind === 'execute' ? 'end' : 'start',
-    )
-  if (!result.diff) return look.unfolded ? wrap([span(result.text.trimEnd(), 'dim')], look.width) : []
-  return drawDiff(result.diff, look.width, look.unfolded ? undefined : FOLDED_ROWS.diff)
+function toolDetail({ details, state, live, result, lines }: CallItem, layout: Layout): Line[] {
+  if (lines) return drawLines(lines, layout.width, layout.unfolded ? Number.POSITIVE_INFINITY : FOLDED_ROWS.drawn)
+  const { live: liveRows, error: errorRows } = FOLDED_ROWS
+  if (!result) return excerpt(live.trimEnd(), ['dim'], { ...layout, unfolded: false }, liveRows, 'end').slice(-liveRows)
+  // A command says at its end why it failed.
+  if (state !== 'done' && details.kind === 'execute') return excerpt(result.text, ['dim'], layout, errorRows, 'end')
+  if (state !== 'done') return excerpt(result.text, ['error'], layout, errorRows, 'start')
+  if (!result.diff) return layout.unfolded ? wrap([span(result.text.trimEnd(), 'dim')], layout.width) : []
+  return drawDiff(result.diff, layout.width, layout.unfolded ? undefined : FOLDED_ROWS.diff)
 }
 
 const withState = (head: Line, state: Line, width: number): Line => [
@@ -90,20 +85,17 @@ const withState = (head: Line, state: Line, width: number): Line => [
   ...state,
 ]
 
-function drawTool(call: CallItem, look: Look, startedAt?: number): Line[] {
+function drawTool(call: CallItem, layout: Layout, startedAt?: number): Line[] {
   const { name, args, details } = call
   const isShell = details.kind === 'execute' || details.kind === 'shortcut'
   const mark = span(`${MARKS[details.kind] ?? '→'} `, details.kind === 'shortcut' ? 'shell' : 'accent')
   const state = toolState(call, startedAt)
   const head = [mark, span(isShell ? '' : `${name} `), span(details.subject, ...(isShell ? [] : (['dim'] as const)))]
-  const line = withState(head, state, look.width)
-  const inner = { ...look, width: look.width - 2 }
+  const inner = { ...layout, width: layout.width - 2 }
   const command = String(args.command)
-  const isCut = isShell && look.unfolded && (command.includes('\n') || lineWidth(head) > look.width - 10)
-  return [
-    line,
-    ...indent([...(isCut ? wrap([span(command)], inner.width) : []), ...toolDetail(call, inner)], span('  ')),
-  ]
+  const isCut = isShell && layout.unfolded && (command.includes('\n') || lineWidth(head) > layout.width - 10)
+  const body = [...(isCut ? wrap([span(command)], inner.width) : []), ...toolDetail(call, inner)]
+  return [withState(head, state, layout.width), ...indent(body, span('  '))]
 }
 
 export function agentState({ status, waitsFor, tokens, ms }: AgentItem, startedAt = Date.now()): Line {
@@ -118,32 +110,22 @@ export function agentState({ status, waitsFor, tokens, ms }: AgentItem, startedA
 }
 
 /** Folded, a sub-agent is one row, and another for the call that it is at. Unfolded, it is its whole transcript. */
-function drawAgent(agent: AgentItem, look: Look, startedAt?: number): Line[] {
+function drawAgent(agent: AgentItem, layout: Layout, startedAt?: number): Line[] {
   const { name, task, status, error, transcript } = agent
-  const inner = { ...look, width: look.width - 2, unfolded: false }
+  const inner = { ...layout, width: layout.width - 2, unfolded: false }
   const head = [span('◆ ', 'accent'), span(`${name} `), span(oneLine(task, 300), 'dim')]
-  const heading = withState(head, agentState(agent, startedAt), look.width)
-  if (look.unfolded) {
-    const bar = span('│ ', 'border')
-    return [
-      heading,
-      ...indent(
-        transcript.items.flatMap((item) => drawBlock({ item }, inner)),
-        bar,
-        bar,
-      ),
-    ]
-  }
+  const heading = withState(head, agentState(agent, startedAt), layout.width)
+  if (layout.unfolded) return [heading, ...withBar(transcript.items.flatMap((item) => drawBlock({ item }, inner)))]
   const call = status === 'running' ? transcript.items.findLast((item) => item.kind === 'call') : undefined
   const doing = call ? [truncate([span(`${call.name} ${call.details.subject}`, 'dim')], inner.width)] : []
   return [heading, ...indent(error ? excerpt(error, ['error'], inner, FOLDED_ROWS.error, 'start') : doing, span('  '))]
 }
 
 /** What came of a call beyond its sub-agent's own end, such as a merge that failed. */
-function outcomeOfAgents(call: CallItem, look: Look, agent?: Block): Line[] {
+function outcomeOfAgents(call: CallItem, layout: Layout, agent?: Block): Line[] {
   const hasAgentSaidIt = agent?.item.kind === 'agent' && agent.item.status !== 'done'
   const { result, lines } = call
-  return lines || result?.diff || (errorOf(call) && !hasAgentSaidIt) ? toolDetail(call, look) : []
+  return lines || result?.diff || (errorOf(call) && !hasAgentSaidIt) ? toolDetail(call, layout) : []
 }
 
 function drawNotice(level: NoticeLevel, text: string, width: number): Line[] {
@@ -154,35 +136,30 @@ function drawNotice(level: NoticeLevel, text: string, width: number): Line[] {
   return indent(wrap([span(text, style)], width), span(mark, style))
 }
 
-export function drawBlock({ item, startedAt, agent }: Block, look: Look): Line[] {
-  const inner = { ...look, width: look.width - 2 }
+export function drawBlock({ item, startedAt, agent }: Block, layout: Layout): Line[] {
+  const inner = { ...layout, width: layout.width - 2 }
   switch (item.kind) {
     case 'user':
-      return indent(
-        excerpt(item.text, ['user'], inner, FOLDED_ROWS.user, 'start'),
-        span('┃ ', 'accent'),
-        span('┃ ', 'accent'),
-      )
+      return withBar(excerpt(item.text, ['user'], inner, FOLDED_ROWS.user, 'start'), span('┃ ', 'accent'))
     case 'host':
       return indent(excerpt(item.text, ['dim'], inner, 2, 'start'), span('↻ ', 'dim'))
     case 'shell': {
       const title = item.title.replace(/^!+/, '$& ') + (item.isHidden ? '  (not sent to the model)' : '')
       return [
-        truncate([span(title, 'shell')], look.width),
+        truncate([span(title, 'shell')], layout.width),
         ...indent(excerpt(item.output, [], inner, FOLDED_ROWS.shell, 'end'), span('  ')),
       ]
     }
     case 'heading':
-      return item.draw(look.width)
+      return item.draw(layout.width)
     case 'segment':
-      return look.markdown(item.segment.source, look.width)
+      return layout.markdown(item.segment.source, layout.width)
     case 'reply':
-      return look.markdown(item.text, look.width)
+      return layout.markdown(item.text, layout.width)
     case 'reasoning': {
-      if (look.unfolded)
-        return indent(wrap([span(item.text.trim(), 'dim')], inner.width), span('│ ', 'border'), span('│ ', 'border'))
-      const glimpse = item.isStreaming ? item.text.slice(-Math.max(1, look.width - 14)) : item.text
-      return [truncate([span(`· thinking  ${oneLine(glimpse.replaceAll('**', ''), 400)}`, 'dim')], look.width)]
+      if (layout.unfolded) return withBar(wrap([span(item.text.trim(), 'dim')], inner.width))
+      const glimpse = item.isStreaming ? item.text.slice(-Math.max(1, layout.width - 14)) : item.text
+      return [truncate([span(`· thinking  ${oneLine(glimpse.replaceAll('**', ''), 400)}`, 'dim')], layout.width)]
     }
     case 'notice':
       return drawNotice(item.level, item.text, inner.width)
@@ -194,9 +171,9 @@ export function drawBlock({ item, startedAt, agent }: Block, look: Look): Line[]
     case 'call':
       return isToldByAgents(item)
         ? indent(outcomeOfAgents(item, inner, agent), span('  '))
-        : drawTool(item, look, startedAt)
+        : drawTool(item, layout, startedAt)
     case 'agent':
-      return drawAgent(item, look, startedAt)
+      return drawAgent(item, layout, startedAt)
   }
 }
 

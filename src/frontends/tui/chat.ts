@@ -82,15 +82,15 @@ class Chat {
   private listen(quit: () => void): void {
     const parser = new InputParser((isFocused) => this.terminal.noteFocus(isFocused))
     let reads = 0
-    let patience: NodeJS.Timeout | undefined
+    let flushTimer: NodeJS.Timeout | undefined
     process.stdin.setEncoding('utf8').on('end', quit).on('error', quit)
     process.stdin.on('data', (chunk: string) => {
-      clearTimeout(patience)
+      clearTimeout(flushTimer)
       const read = ++reads
       // After a busy spell the timer is due before the rest of the sequence has been read.
       const giveUp = (): unknown => setImmediate(() => read === reads && this.receive(parser.flush()))
       const events = parser.read(chunk)
-      if (parser.patienceMs) patience = setTimeout(giveUp, parser.patienceMs)
+      if (parser.patienceMs) flushTimer = setTimeout(giveUp, parser.patienceMs)
       if (this.early && events.some((event) => event.type === 'key' && event.name === 'ctrl+c')) quit()
       this.receive(events)
     })
@@ -122,7 +122,7 @@ class Chat {
     const { theme, options } = session.settings
     if (this.palette.theme !== theme || this.early) this.palette = new Palette(theme)
     display.useMouse(options.mouse)
-    display.useCursor(state.dialog ? undefined : state.luaEditor.look.shape)
+    display.useCursor(state.dialog ? undefined : state.luaEditor.appearance.shape)
     const frame = layOut(state, display.width, display.height)
     this.controls.buttons = frame.buttons
     display.paint(frame, this.palette)

@@ -192,7 +192,8 @@ export class Controls {
 
   private click({ row, column }: Point): void {
     const { session } = this.state
-    const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= column && column < to)
+    const x = column - marginFor(this.display.width)
+    const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= x && x < to)
     const block = this.state.viewport.blockAtRow[row]
     if (button) session.call('run_command', { name: button.command }).catch((error) => session.noteFailure(error))
     else if (block) block.isToggled = !block.isToggled

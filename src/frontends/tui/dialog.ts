@@ -79,14 +79,11 @@ export class Dialog implements Overlay {
     if (content.multi) this.marked = new Set()
     if (options) {
       this.list = new List(options)
-      this.list.index = Math.max(
-        0,
-        options.findIndex(({ value }) => value === initial),
-      )
+      const start = options.findIndex(({ value }) => value === initial)
+      this.list.index = isDeliberate ? -1 : Math.max(0, start)
     }
     if (kind === 'select' || kind === 'input') this.field = new Editor()
     if (kind === 'input') this.field?.set(initial)
-    if (this.list && isDeliberate) this.list.index = -1
   }
 
   get typed(): string {
@@ -125,10 +122,7 @@ export class Dialog implements Overlay {
     this.bodyHeight = Math.max(1, bodyRoom > 2 ? bodyRoom - 2 : bodyRoom)
     this.scrolled = Math.max(0, Math.min(this.scrolled, all.length - this.bodyHeight))
     const shown = all.slice(this.scrolled, this.scrolled + this.bodyHeight)
-    const body =
-      shown.length > 0 && spare - list.length > 2
-        ? [[], ...shown, []]
-        : shown.slice(0, Math.max(0, spare - list.length))
+    const body = shown.length > 0 && bodyRoom > 2 ? [[], ...shown, []] : shown.slice(0, Math.max(0, bodyRoom))
     const position =
       all.length > shown.length
         ? [span(`rows ${this.scrolled + 1}-${this.scrolled + shown.length} of ${all.length}, pgup/pgdn · `, 'warning')]
@@ -141,7 +135,7 @@ export class Dialog implements Overlay {
 
     const above = [...heading, ...body]
     const cursor = field?.cursor && { ...field.cursor, row: above.length + field.cursor.row }
-    const preview = this.preview?.draw(this.list?.chosen?.value, width, spare - list.length - body.length) ?? []
+    const preview = this.preview?.draw(this.list?.chosen?.value, width, bodyRoom - body.length) ?? []
     const rows = [...above, ...(field?.rows ?? []), ...list, ...preview]
     const hasRoomForGap = rows.length + 2 <= maxHeight && rows.at(-1)?.length !== 0
     return { rows: [...rows, ...(hasRoomForGap ? [[]] : []), hints], cursor }
@@ -191,11 +185,7 @@ export class Dialog implements Overlay {
   private get keyHints(): string {
     if (this.isRefusing || this.editing) return KEY_HINTS.input
     const hints = KEY_HINTS[this.content.kind]
-    if (this.marked)
-      return hints.replace(
-        'enter choose',
-        `tab mark · enter choose${this.marked.size > 0 ? ` ${this.marked.size}` : ''}`,
-      )
+    if (this.marked) return hints.replace('enter choose', `tab mark · enter choose ${this.marked.size || ''}`.trimEnd())
     if (this.offeredRules.length > 0) return 'enter choose · → edit the rule · esc stop'
     const byNumber = this.content.kind === 'approval' && this.prompt?.hasDraft() === false
     return this.list?.index === -1
@@ -206,11 +196,8 @@ export class Dialog implements Overlay {
   private bodyRows(width: number): Line[] {
     const { detail, diff } = this.content
     if (this.body?.width !== width || this.body.detail !== detail) {
-      this.body = {
-        width,
-        detail,
-        rows: [...(detail ? drawDetail(detail, width) : []), ...(diff ? drawDiff(diff, width) : [])],
-      }
+      const rows = [...(detail ? drawDetail(detail, width) : []), ...(diff ? drawDiff(diff, width) : [])]
+      this.body = { width, detail, rows }
     }
     return this.body.rows
   }

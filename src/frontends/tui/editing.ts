@@ -39,14 +39,14 @@ export function drawEditor(
   editor: Editor,
   width: number,
   maxRows: number,
-  look: { style?: Style; secret?: boolean } = {},
+  { style, secret }: { style?: Style; secret?: boolean } = {},
 ): Panel {
   const { rows, row, column } = editor.layout(editorWidth(width))
   const first = firstAround(row, rows.length, maxRows)
-  const styles = look.style ? [look.style] : []
+  const styles = style ? [style] : []
   const { text, selection = { start: 0, end: 0 } } = editor
   const shown = (start: number, end: number): string =>
-    look.secret ? '•'.repeat(end - start) : asShown(text.slice(start, end))
+    secret ? '•'.repeat(end - start) : asShown(text.slice(start, end))
   const lines = rows.slice(first, first + maxRows).map(({ start, end }): Line => {
     const within = (offset: number): number => Math.max(start, Math.min(end, offset))
     const [from, to] = [within(selection.start), within(Math.max(selection.start, selection.end))]
@@ -59,7 +59,7 @@ export function drawEditor(
     ]
   })
   return {
-    rows: indent(lines, span(first > 0 ? '↑ ' : '> ', look.style ?? 'accent')),
+    rows: indent(lines, span(first > 0 ? '↑ ' : '> ', style ?? 'accent')),
     cursor: { row: row - first, column: column + 2 },
   }
 }

@@ -74,11 +74,8 @@ export function drawFooter(
 ): { rows: Line[]; buttons: Button[] } {
   const limits = { command: 'limits', label: span('[Limits]', 'dim') }
   const goalButton = goal && { command: 'goal', label: span(`[Goal: ${goal.status}]`, GOAL_STYLES[goal.status]) }
-  const shown = !goalButton
-    ? [limits]
-    : lineWidth([limits.label, goalButton.label]) < width
-      ? [limits, goalButton]
-      : [goalButton]
+  const hasRoomForLimits = !goalButton || lineWidth([limits.label, goalButton.label]) < width
+  const shown = [...(hasRoomForLimits ? [limits] : []), ...(goalButton ? [goalButton] : [])]
   const left: Line = []
   const buttons = shown.map(({ command, label }) => {
     if (left.length > 0) left.push(span(' '))
@@ -100,13 +97,8 @@ export function drawFooter(
   right.unshift(...clipped(custom, room, LEAST_STATUS))
   // The skill count is the first to go.
   while (right.length > 0 && lineWidth(left) + lineWidth(joined(right)) + 2 > width) {
-    right.splice(
-      Math.max(
-        0,
-        right.findIndex(([piece]) => piece?.styles[0] === 'dim'),
-      ),
-      1,
-    )
+    const skillCount = right.findIndex(([piece]) => piece?.styles[0] === 'dim')
+    right.splice(Math.max(0, skillCount), 1)
   }
   return { rows: [firstRow(statuses, width), spread(left, joined(right), width)], buttons }
 }

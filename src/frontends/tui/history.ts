@@ -1,3 +1,4 @@
+import { isSecret } from '../../core/messages.ts'
 import { inputHistory } from '../../store/user-data.ts'
 import { isKeeping } from '../../system/keeping.ts'
 
@@ -17,8 +18,7 @@ export class History {
 
   add(text: string): void {
     this.browsing = undefined
-    // What follows /login may be a key.
-    if (text.length > MAX_ENTRY_CHARS || /^\/login\s/i.test(text)) return
+    if (text.length > MAX_ENTRY_CHARS || isSecret({ text })) return
     if (!isKeeping()) return void this.unsaved.unshift(text)
     inputHistory.update((data) => {
       data.entries = [...data.entries.filter((entry) => entry !== text), text].slice(-MAX_ENTRIES)

@@ -3,12 +3,14 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are this file's subject
 import { keyName } from '../../settings/screen.ts'
 
+type MouseAction = 'press' | 'drag' | 'release' | 'wheel-up' | 'wheel-down'
+
 export type InputEvent =
   /** `afterEscape` is a character that came straight after ESC, which may be Alt or two keys. */
   | { type: 'key'; name: string; afterEscape?: string }
   | { type: 'text'; text: string }
   | { type: 'paste'; text: string }
-  | { type: 'mouse'; action: 'press' | 'drag' | 'release' | 'wheel-up' | 'wheel-down'; row: number; column: number }
+  | { type: 'mouse'; action: MouseAction; row: number; column: number }
 
 const ESC = '\x1b'
 const PASTE_START = `${ESC}[200~`
@@ -43,6 +45,8 @@ const BY_CODE: Record<number, string> = {
   32: 'space',
   127: 'backspace',
 }
+const MOUSE_ACTIONS: Record<number, MouseAction> = { 0: 'press', 32: 'drag', 64: 'wheel-up', 65: 'wheel-down' }
+const MOUSE_MODIFIERS = 4 | 8 | 16
 /** The number pad in kitty's protocol. */
 const FIRST_PAD_CODE = 57399
 const PAD = [
@@ -92,19 +96,8 @@ function codeKey(codes: string, parameter?: string): InputEvent | undefined {
 
 function mouse(parameters: string, final: string): InputEvent | undefined {
   const [button = 0, column = 1, row = 1] = parameters.split(';').map(Number)
-  const which = button & ~28
-  const action =
-    which === 64
-      ? 'wheel-up'
-      : which === 65
-        ? 'wheel-down'
-        : which === 32
-          ? 'drag'
-          : which !== 0
-            ? undefined
-            : final === 'm'
-              ? 'release'
-              : 'press'
+  const meant = MOUSE_ACTIONS[button & ~MOUSE_MODIFIERS]
+  const action = meant === 'press' && final === 'm' ? 'release' : meant
   return action && { type: 'mouse', action, row: row - 1, column: column - 1 }
 }
 

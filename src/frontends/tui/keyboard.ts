@@ -83,9 +83,8 @@ export class Keyboard {
   }
 
   private get isAsking(): boolean {
-    return (
-      this.state.dialog !== undefined && this.state.dialog.content.kind !== 'report' && !this.state.dialog.isPassive
-    )
+    const { dialog } = this.state
+    return dialog !== undefined && dialog.content.kind !== 'report' && !dialog.isPassive
   }
 
   private goesToDialog(event: InputEvent): boolean {

@@ -39,10 +39,8 @@ function activity({ session, busySince, view, flash, viewport, dialog, overlays 
 function queued({ view: { queue: items, isHeld: held } }: ChatState, width: number): Line[] {
   const rows = items.slice(-MAX_QUEUED_ROWS).map(({ text, steer }) => {
     const label = steer ? 'pending' : held ? 'held' : 'queued'
-    return truncate(
-      [span(label.padEnd(9), label === 'held' ? 'warning' : 'accent'), span(oneLine(text, 300), 'dim')],
-      width,
-    )
+    const mark = span(label.padEnd(9), label === 'held' ? 'warning' : 'accent')
+    return truncate([mark, span(oneLine(text, 300), 'dim')], width)
   })
   if (items.length > rows.length) rows.unshift([span(`… and ${items.length - rows.length} before these`, 'dim')])
   return held ? [...rows, truncate([span('enter sends them · up takes one back', 'dim')], width)] : rows
@@ -65,7 +63,7 @@ function composer(state: ChatState, width: number, height: number): Panel {
 }
 
 /** The transcript, with any widgets at its side. No line parts them, since terminals differ on how wide an emoji is. */
-function stage({ viewport }: ChatState, widgets: View['widgets'], width: number, height: number): Line[] {
+function transcriptArea({ viewport }: ChatState, widgets: View['widgets'], width: number, height: number): Line[] {
   const sideWidth = Math.min(MAX_SIDE_COLUMNS, Math.floor(width / 3))
   const own = widgets.length > 0 ? width - sideWidth - SIDE_GAP : width
   const transcript = viewport.draw(own, height)
@@ -96,7 +94,7 @@ export function layOut(state: ChatState, columns: number, height: number): Frame
   const footer = drawFooter(
     {
       statuses: state.statuses.values,
-      label: state.luaEditor.look.label,
+      label: state.luaEditor.appearance.label,
       goal: state.view.session?.goal ?? null,
       skills: session.context?.skills.length ?? 0,
       warnings: session.context?.warnings.length ?? 0,
@@ -121,13 +119,9 @@ export function layOut(state: ChatState, columns: number, height: number): Frame
 
   const room = Math.max(0, height - dock.length - below.length)
   return {
-    rows: [...inset(stage(state, atSide, width, room)), ...dock, ...below],
+    rows: [...inset(transcriptArea(state, atSide, width, room)), ...dock, ...below],
     cursor: panel.cursor && { row: room + dock.length + panel.cursor.row, column: margin + panel.cursor.column },
     selection: state.selection,
-    buttons: (hasFooter ? footer.buttons : []).map((button) => ({
-      ...button,
-      from: button.from + margin,
-      to: button.to + margin,
-    })),
+    buttons: hasFooter ? footer.buttons : [],
   }
 }

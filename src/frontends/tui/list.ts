@@ -29,23 +29,14 @@ export class List<T extends Suggestion = Suggestion> {
     )
     return shown.map(({ value, label, hint, usage }, offset) => {
       const isChosen = first + offset === this.index
-      const mark = span(
-        `${isChosen ? '›' : ' '} ${numbered ? `${first + offset + 1}. ` : ''}${marked ? (marked.has(value) ? '[x] ' : '[ ] ') : ''}`,
-        isChosen ? 'accent' : 'dim',
-      )
+      const number = numbered ? `${first + offset + 1}. ` : ''
+      const checkbox = marked ? `[${marked.has(value) ? 'x' : ' '}] ` : ''
+      const mark = span(`${isChosen ? '›' : ' '} ${number}${checkbox}`, isChosen ? 'accent' : 'dim')
       const name = [isChosen ? span(label, 'accent', 'bold') : span(label)]
+      if (!hint) return truncate([mark, ...name], width)
       const padding = ' '.repeat(Math.max(0, labelWidth - textWidth(label)) + 2)
-      return truncate(
-        hint
-          ? [
-              mark,
-              ...truncate(name, labelWidth),
-              span(padding + (isChosen && usage ? `${usage}  ` : '')),
-              span(hint, 'dim'),
-            ]
-          : [mark, ...name],
-        width,
-      )
+      const between = span(padding + (isChosen && usage ? `${usage}  ` : ''))
+      return truncate([mark, ...truncate(name, labelWidth), between, span(hint, 'dim')], width)
     })
   }
 }

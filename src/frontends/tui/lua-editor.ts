@@ -19,7 +19,7 @@ export class LuaEditor implements EditorAccess {
   ) {}
 
   /** What the config in force has asked for. */
-  get look(): { shape?: CursorShape; label?: string } {
+  get appearance(): { shape?: CursorShape; label?: string } {
     return this.chosen?.owner.aborted === false ? this.chosen : {}
   }
 
@@ -36,7 +36,7 @@ export class LuaEditor implements EditorAccess {
   }
 
   set({ text, cursor, selection, cursor_shape, label }: EditorChange, owner: AbortSignal): void {
-    const { editor, look } = this
+    const { editor, appearance } = this
     const bytes = Buffer.from(text ?? editor.text)
     const offset = (position: number): number => Math.min(offsetOf(bytes, position), editor.text.length)
     if (text !== undefined && text !== editor.text) {
@@ -46,7 +46,11 @@ export class LuaEditor implements EditorAccess {
     }
     if (cursor !== undefined) editor.moveTo(offset(cursor))
     editor.selection = selection && { start: offset(selection.from), end: offset(selection.to + 1) }
-    this.chosen = { shape: cursor_shape ?? look.shape, label: oneLine(label ?? look.label ?? '', 30), owner }
+    this.chosen = {
+      shape: cursor_shape ?? appearance.shape,
+      label: oneLine(label ?? appearance.label ?? '', 30),
+      owner,
+    }
     this.onChange()
   }
 }

@@ -1,5 +1,5 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
-import { indent, type Line, lineWidth, plainText, restyle, span, wrap, wrapCell } from './styled.ts'
+import { indent, type Line, lineWidth, plainText, restyle, span, withBar, wrap, wrapCell } from './styled.ts'
 
 export type Highlight = (code: string, language: string) => Line
 
@@ -45,11 +45,10 @@ function table({ header, rows, align }: Tokens.Table, width: number): Line[] {
   const room = width - 2 * (widths.length - 1)
   // Too narrow for columns: each row becomes a list of its cells, under their headings.
   if (room < widths.length * 6) {
-    return cells
-      .slice(1)
-      .flatMap((row) =>
-        row.flatMap((cell, column) => wrap([...(cells[0]?.[column] ?? []), span(': '), ...cell], width)),
-      )
+    const [headings = [], ...body] = cells
+    const labelled = (cell: Line, column: number): Line[] =>
+      wrap([...(headings[column] ?? []), span(': '), ...cell], width)
+    return body.flatMap((row) => row.flatMap(labelled))
   }
   for (let excess = widths.reduce((sum, each) => sum + each) - room; excess > 0; excess--) {
     const widest = Math.max(...widths)
@@ -92,7 +91,7 @@ function block(token: MarkedToken, width: number, highlight: Highlight): Line[] 
     case 'code':
       return indent(wrap(highlight(token.text, token.lang?.split(/\s/)[0] ?? ''), width - 2), span('  '))
     case 'blockquote':
-      return indent(blocks(token.tokens, width - 2, highlight, true), span('│ ', 'border'), span('│ ', 'border'))
+      return withBar(blocks(token.tokens, width - 2, highlight, true))
     case 'list':
       return list(token, width, highlight)
     case 'table':

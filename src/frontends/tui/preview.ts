@@ -1,6 +1,6 @@
 import type { Lines } from '../../core/types.ts'
 import { drawLines } from './drawn.ts'
-import { indent, type Line, span } from './styled.ts'
+import { type Line, padRows, withBar } from './styled.ts'
 
 const MAX_ROWS = 12
 
@@ -17,16 +17,7 @@ export class Preview {
     const height = Math.min(MAX_ROWS, room - 2)
     if (height < 1) return []
     const rows = drawLines(this.shown && this.shown.value === value ? this.shown.lines : [], width - 2, height)
-    const bar = span('│ ', 'border')
-    return [
-      [],
-      ...indent(
-        Array.from({ length: height }, (_, y) => rows[y] ?? []),
-        bar,
-        bar,
-      ),
-      [],
-    ]
+    return [[], ...withBar(padRows(rows, height)), []]
   }
 
   private async load(value: string): Promise<void> {

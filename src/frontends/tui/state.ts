@@ -115,7 +115,7 @@ export class ChatState {
         if (!event.client) this.editor.set([event.text, this.editor.value].filter(Boolean).join('\n\n'))
         return
       case 'question':
-        return this.pose(event.question)
+        return this.showQuestion(event.question)
       case 'question.closed':
       case 'window.closed':
         return this.dismiss(this.overlays.find(event.id), true)
@@ -155,12 +155,7 @@ export class ChatState {
     if (model === this.model) return
     this.model = model
     // By a timer, so that the first frame does not wait for the price data.
-    setTimeout(() => this.showContextWindow(), 100)
-  }
-
-  private async showContextWindow(): Promise<void> {
-    await this.session.lookUpWindow()
-    await this.statuses.refresh()
+    setTimeout(() => this.session.lookUpWindow().then(() => this.statuses.refresh()), 100)
   }
 
   private get untilPause(): number {
@@ -178,9 +173,9 @@ export class ChatState {
     this.redraw()
   }
 
-  private pose(question: Question): void {
+  private showQuestion(question: Question): void {
     if (!this.session.openQuestions.includes(question)) return
-    if (this.untilPause > 0) return void setTimeout(() => this.pose(question), this.untilPause)
+    if (this.untilPause > 0) return void setTimeout(() => this.showQuestion(question), this.untilPause)
     this.open(question, (answer) => {
       if (question.kind === 'approval' && answer.value === null) this.session.stop()
       else this.session.answer(question.id, answer)

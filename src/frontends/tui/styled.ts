@@ -72,10 +72,17 @@ export const wrap = (spans: Line, width: number): Line[] =>
 export const wrapCell = (spans: Line, width: number): Line[] =>
   wrap(spans, width).map((row) => row.filter(({ joint }) => joint === undefined))
 
-/** Rows behind a mark on the first and, unless `rest` is given, as much space on the others. */
-export function indent(rows: Line[], first: Span, rest: Span = span(' '.repeat(textWidth(first.text)))): Line[] {
-  return rows.map((row, index) => [index === 0 ? first : rest, ...row])
+/** Rows behind a mark on the first, and as much space on the others. */
+export function indent(rows: Line[], mark: Span): Line[] {
+  const space = span(' '.repeat(textWidth(mark.text)))
+  return rows.map((row, index) => [index === 0 ? mark : space, ...row])
 }
+
+/** Rows behind a bar that runs down them all. */
+export const withBar = (rows: Line[], bar = span('│ ', 'border')): Line[] => rows.map((row) => [bar, ...row])
+
+/** Exactly `height` rows, with blank ones at the end if need be. */
+export const padRows = (rows: Line[], height: number): Line[] => Array.from({ length: height }, (_, y) => rows[y] ?? [])
 
 export function truncate(line: Line, width: number): Line {
   const text = plainText(line)

@@ -1,3 +1,4 @@
+import { lazy } from '../../core/async.ts'
 import { type Block, drawBlock, hasGap } from './blocks.ts'
 import type { Highlight } from './markdown.ts'
 import { isBefore, moved, type Paged, type Position, rowsFrom } from './pager.ts'
@@ -25,7 +26,6 @@ export class Viewport {
   private readonly cache = new Map<Block, { version: unknown; unfolded: boolean; rows: Line[] }>()
   private renderMarkdown?: typeof import('./markdown.ts').renderMarkdown
   private highlighter?: Highlight
-  private readonly requested = new Set<string>()
 
   /** @param redraw called when a renderer has loaded */
   constructor(
@@ -73,11 +73,13 @@ export class Viewport {
   }
 
   /** Loads the Markdown renderer ahead of the first reply. */
-  prepare(): void {
-    this.load('markdown', async () => {
-      this.renderMarkdown = (await import('./markdown.ts')).renderMarkdown
-    })
-  }
+  readonly prepare = this.loader(async () => {
+    this.renderMarkdown = (await import('./markdown.ts')).renderMarkdown
+  })
+
+  private readonly loadHighlighter = this.loader(async () => {
+    this.highlighter = (await import('./highlight.ts')).highlight
+  })
 
   private get paged(): Paged {
     return { count: this.transcript.blocks.length, rowsOf: (index) => this.rowsOf(index) }
@@ -108,26 +110,19 @@ export class Viewport {
   private markdown(source: string, width: number): Line[] {
     this.prepare()
     const highlight: Highlight = (code, language) => {
-      if (language) {
-        this.load('highlight', async () => {
-          this.highlighter = (await import('./highlight.ts')).highlight
-        })
-      }
+      if (language) this.loadHighlighter()
       return this.highlighter?.(code, language) ?? [span(code)]
     }
     return this.renderMarkdown?.(source, width, highlight) ?? wrap([span(source.trimEnd())], width)
   }
 
   /** Text is drawn plain until its renderer has loaded. */
-  private load(name: string, load: () => Promise<void>): void {
-    if (this.requested.has(name)) return
-    this.requested.add(name)
-    // After an upgrade the code may be gone, and then the text stays plain.
-    void load()
-      .catch(() => {})
-      .then(() => {
-        this.cache.clear()
-        this.redraw()
-      })
+  private loader(load: () => Promise<void>): () => void {
+    return lazy(async () => {
+      // After an upgrade the code may be gone, and then the text stays plain.
+      await load().catch(() => {})
+      this.cache.clear()
+      this.redraw()
+    })
   }
 }

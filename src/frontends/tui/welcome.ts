@@ -70,21 +70,15 @@ export function drawWelcome(session: ChatSession, isEmpty: boolean, width: numbe
   ]
   if (!context || !isEmpty) return [[], truncate(name, width)]
   const room = width - LABEL_COLUMNS
-  const found = loaded(session)
-  const hasInstructions = context.instructions.length > 0
+  const found = loaded(session).map((text) => span(text))
+  const advice = context.instructions.length > 0 ? [] : ['no AGENTS.md; /init writes one']
   const labelled = (label: string, rows: Line[]): Line[] => indent(rows, span(label.padEnd(LABEL_COLUMNS), 'dim'))
   return [
     [],
     truncate(name, width),
     [],
     ...labelled('mode', wrap([span(MODES[session.settings.options.mode])], room)),
-    ...labelled(
-      'loaded',
-      drawHints(
-        [...found.map((text) => span(text)), ...(hasInstructions ? [] : ['no AGENTS.md; /init writes one'])],
-        room,
-      ),
-    ),
+    ...labelled('loaded', drawHints([...found, ...advice], room)),
     [],
     ...labelled('try', tips(session, room)),
   ]

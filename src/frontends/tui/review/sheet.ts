@@ -1,6 +1,6 @@
 // The changed files as one long list of items, each drawn only when it comes into view.
 import { extname } from 'node:path'
-import type { FileDiff } from '../../../changes/review/diff.ts'
+import type { ChangeSet, FileDiff } from '../../../changes/review/diff.ts'
 import { hunksOf, remarksOn } from '../../../changes/review/patch.ts'
 import { printable } from '../../../system/file-names.ts'
 import { countChanges, type DiffLine, parseHunks } from '../../../view/diff.ts'
@@ -26,7 +26,7 @@ export interface SheetItem {
 const COLOURED_RUN = 60
 const MAX_COLOURED_CHARS = 500
 
-export const STATUS_LOOKS = {
+export const STATUS_MARKS = {
   added: span('A', 'added'),
   deleted: span('D', 'removed'),
   modified: span('M', 'warning'),
@@ -36,10 +36,12 @@ export const STATUS_LOOKS = {
 export class Sheet {
   readonly files: SheetFile[] = []
   readonly items: SheetItem[] = []
+  readonly ignored: number
   private readonly coloured = new Map<DiffLine, Line | undefined>()
 
-  constructor(diffs: readonly FileDiff[]) {
-    for (const diff of diffs) {
+  constructor({ files, ignored }: ChangeSet) {
+    this.ignored = ignored
+    for (const diff of files) {
       const hunks = hunksOf(diff)
       const name = printable(diff.path)
       const file = { diff, name, counts: countChanges(hunks), start: this.items.length }
@@ -54,7 +56,7 @@ export class Sheet {
     if (line) return drawDiffLine(line, width, this.colour(index))
     const { diff, name, counts } = file
     const stats = counts.added + counts.removed > 0 ? [span('  '), ...diffStats(counts)] : []
-    const heading = [STATUS_LOOKS[diff.status], span(` ${name}`, 'heading'), ...stats]
+    const heading = [STATUS_MARKS[diff.status], span(` ${name}`, 'heading'), ...stats]
     const remarks = remarksOn(diff).join(' ')
     return [truncate(heading, width), ...(remarks ? wrap([span(remarks, 'dim')], width) : [])]
   }

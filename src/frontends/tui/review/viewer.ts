@@ -1,4 +1,4 @@
-import type { ChangeSet, DiffScope, Review } from '../../../changes/review/diff.ts'
+import type { DiffScope, Review } from '../../../changes/review/diff.ts'
 import { DIFF_SCOPES } from '../../../core/enums.ts'
 import { messageOf } from '../../../core/errors.ts'
 import { plural } from '../../../core/text.ts'
@@ -12,8 +12,8 @@ import type { InputEvent } from '../input.ts'
 import { drawHints, keysIn, type Overlay } from '../overlay.ts'
 import { Pager } from '../pager.ts'
 import type { ChatState } from '../state.ts'
-import { indent, type Line, lineWidth, span, spread, truncate, wrap } from '../styled.ts'
-import { Sheet, type SheetFile, type SheetItem, STATUS_LOOKS } from './sheet.ts'
+import { type Line, lineWidth, span, spread, truncate, withBar, wrap } from '../styled.ts'
+import { Sheet, type SheetFile, type SheetItem, STATUS_MARKS } from './sheet.ts'
 
 const TITLES: Record<DiffScope, string> = {
   turn: 'Changes in the last turn',
@@ -30,7 +30,6 @@ class Viewer implements Overlay {
   readonly content = { id: 'review', kind: 'window' } as const
   private scope: DiffScope
   private sheet: Sheet
-  private ignored = 0
   private readonly comments = new Comments()
   private readonly pager = new Pager(
     () => ({ count: this.sheet.items.length, rowsOf: (index) => this.rowsOf(index) }),
@@ -48,7 +47,7 @@ class Viewer implements Overlay {
     private readonly review: Review,
   ) {
     this.scope = review.scope
-    this.sheet = this.sheetOf(review.changes)
+    this.sheet = new Sheet(review.changes)
   }
 
   private get item(): SheetItem | undefined {
@@ -100,19 +99,14 @@ class Viewer implements Overlay {
     }
   }
 
-  private sheetOf({ files, ignored }: ChangeSet): Sheet {
-    this.ignored = ignored
-    return new Sheet(files)
-  }
-
   private heading(width: number): Line {
-    const { files } = this.sheet
+    const { files, ignored } = this.sheet
     const sum = (side: 'added' | 'removed'): number => files.reduce((total, { counts }) => total + counts[side], 0)
     const left = [
       span(TITLES[this.scope], 'heading'),
       span(`  ${plural(files.length, 'file')} `, 'dim'),
       ...diffStats({ added: sum('added'), removed: sum('removed') }),
-      span(this.ignored > 0 ? `  and ${this.ignored} that git ignores` : '', 'dim'),
+      span(ignored > 0 ? `  and ${ignored} that git ignores` : '', 'dim'),
     ]
     const at = this.fileIndex + 1
     return spread(left, [span(files.length > 1 ? `file ${at} of ${files.length}` : '', 'dim')], width)
@@ -127,11 +121,8 @@ class Viewer implements Overlay {
       const room = Math.max(2, width - lineWidth(stats) - 4)
       const name = file.name.length > room ? `…${file.name.slice(1 - room)}` : file.name
       const label = file === current ? span(` ${name}`, 'accent', 'bold') : span(` ${name}`, 'dim')
-      return spread(
-        [STATUS_LOOKS[file.diff.status], label],
-        file.counts.added + file.counts.removed > 0 ? stats : [],
-        width,
-      )
+      const hasCounts = file.counts.added + file.counts.removed > 0
+      return spread([STATUS_MARKS[file.diff.status], label], hasCounts ? stats : [], width)
     })
   }
 
@@ -159,7 +150,7 @@ class Viewer implements Overlay {
     return [
       ...(!item.line && index > 0 ? [[]] : []),
       ...this.sheet.draw(index, this.width),
-      ...(comment ? indent(wrap([span(comment, 'user')], this.width - bar.text.length), bar, bar) : []),
+      ...(comment ? withBar(wrap([span(comment, 'user')], this.width - bar.text.length), bar) : []),
     ]
   }
 
@@ -233,7 +224,7 @@ class Viewer implements Overlay {
     const changes = await this.review.load(scope).catch((error) => void report(error))
     if (scope !== this.scope) this.pager.moveTo(0)
     this.scope = scope
-    this.sheet = this.sheetOf(changes ?? { files: [], ignored: 0 })
+    this.sheet = new Sheet(changes ?? { files: [], ignored: 0 })
     this.comments.follow(this.sheet.items)
     this.isLoading = false
     this.state.redraw()
