@@ -66,13 +66,7 @@ export async function discover(
   if (project.note) finder.warn(project.root, project.note)
   const scopes = await findScopes(finder, settings, project, importer)
   const parts = await promptParts(finder, scopes.system, settings, scope)
-  const instructions = await new InstructionLoader(finder, importer).atStart(
-    scopes.instructions,
-    scopes.rules,
-    settings.instructionFiles,
-    project,
-    settings.bare,
-  )
+  const instructions = await new InstructionLoader(finder, importer).atStart(scopes, settings, project)
   const skillFiles = settings.skillFiles.map((path) => resolvePath(project.cwd, path))
   const skills = await filterSkills(finder, findSkills(finder, scopes.skills, skillFiles), settings, scope)
   const modelSkills = skills.filter((skill) => skill.forModel)

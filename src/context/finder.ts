@@ -64,10 +64,8 @@ export class Finder {
     try {
       return read()
     } catch (error) {
-      this.warn(
-        path,
-        `skipped: ${codeOf(error) === 'ENOENT' ? 'it does not exist, or links to nothing' : causeOf(error)}`,
-      )
+      const cause = codeOf(error) === 'ENOENT' ? 'it does not exist, or links to nothing' : causeOf(error)
+      this.warn(path, `skipped: ${cause}`)
       return undefined
     }
   }

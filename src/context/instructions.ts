@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { formatBytes } from '../core/text.ts'
 import type { Project } from '../project/identity.ts'
+import type { Settings } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { directoriesDown, isInside, realPath, resolvePath } from '../system/paths.ts'
 import { loadText } from './documents.ts'
@@ -10,6 +11,7 @@ import { type Finder, type Found, type Place, realPathOf } from './finder.ts'
 import { parseDocument } from './front-matter.ts'
 import type { Importer, RuleFile } from './imported.ts'
 import type { Scanned } from './markdown-links.ts'
+import type { Scopes } from './scopes.ts'
 
 export interface Instruction extends Found {
   text: string
@@ -50,27 +52,23 @@ export class InstructionLoader {
     private readonly seen = new Set<string>(),
   ) {}
 
-  /** The user's rules, the given folders' files, the registered files, the chain from / down to the working directory, then its rules. */
-  async atStart(
-    folders: Place[],
-    rules: RuleFile[],
-    registered: string[],
-    project: Project,
-    bare = false,
-  ): Promise<Instruction[]> {
+  /** The user's rules, the scopes' files, the registered files, the chain from / down to the working directory, then its rules. */
+  async atStart(scopes: Scopes, settings: Settings, project: Project): Promise<Instruction[]> {
     const outer = outerCheckout(project)
-    const chain = (bare ? [] : directoriesDown('/', project.cwd)).flatMap((path) => {
+    const chain = (settings.bare ? [] : directoriesDown('/', project.cwd)).flatMap((path) => {
       const files = this.chooseIn({ path, scope: 'repository' })
       if (!outer || !isInside(outer, path) || isInside(project.root, path)) return files
       for (const file of files) this.finder.skip(file.path, `it belongs to the checkout around this worktree`)
       return []
     })
     const rulesOf = (wanted: Place['scope']): (Instruction | undefined)[] =>
-      rules.filter(({ scope, appliesTo }) => scope === wanted && !appliesTo).map((rule) => this.readRule(rule))
+      scopes.rules.filter(({ scope, appliesTo }) => scope === wanted && !appliesTo).map((rule) => this.readRule(rule))
     return this.withImports([
       ...rulesOf('user'),
-      ...folders.flatMap((dir) => this.chooseIn(dir)),
-      ...registered.map((path) => this.read({ path: resolvePath(project.cwd, path), scope: 'registered' })),
+      ...scopes.instructions.flatMap((dir) => this.chooseIn(dir)),
+      ...settings.instructionFiles.map((path) =>
+        this.read({ path: resolvePath(project.cwd, path), scope: 'registered' }),
+      ),
       ...chain,
       ...rulesOf('repository'),
     ])

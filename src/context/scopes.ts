@@ -12,7 +12,7 @@ import type { SkillRoot } from './skills.ts'
 import type { Template } from './templates.ts'
 
 /** The folders that each kind of context comes from, lowest precedence first. */
-interface Scopes {
+export interface Scopes {
   /** The prompts directory, the owners' folders and the project's, where they exist. */
   prompts: Place[]
   instructions: Place[]

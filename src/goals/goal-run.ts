@@ -1,5 +1,5 @@
 import { Halted } from '../agent/turn.ts'
-import type { Goal, ToolCall, ToolMessage, Usage } from '../core/types.ts'
+import type { Goal, ToolCall, ToolMessage } from '../core/types.ts'
 import { type GoalEvent, transition } from './machine.ts'
 
 const MAX_IDLE_STEPS = 8
@@ -50,10 +50,6 @@ export class GoalRun {
       throw new Halted(
         `Not run: the goal is ${this.isReplaced ? 'replaced' : this.goal.status}${this.goal.reason ? `, as ${this.goal.reason}` : ''}.`,
       )
-  }
-
-  charge(usage: Usage | undefined, ms: number): void {
-    this.apply({ type: 'charge', usage, ms })
   }
 
   /** Progress is a successful call, or a result, that this goal has not seen before. */

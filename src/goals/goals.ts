@@ -54,7 +54,7 @@ export class Goals {
         if (active && work === 'request' && stopRequestIn(needs.waiting()))
           throw new Halted('Not run: the user is stopping the goal.')
       },
-      charge: (usage, ms) => active?.charge(usage, ms),
+      charge: (usage, ms) => active?.apply({ type: 'charge', usage, ms }),
       noteResult: (call, result) => active?.noteResult(call, result),
       noteStep: () => active?.noteStep(),
       tools: current ? [updateGoalTool(active)] : [],

@@ -5,7 +5,7 @@ import { findRule } from '../policy/rules.ts'
 import type { HookedCall } from '../settings/hooks.ts'
 import { resolvePath } from '../system/paths.ts'
 import type { Hook } from './entry.ts'
-import type { Firing } from './hook-runner.ts'
+import type { HookRun } from './hook-runner.ts'
 import { matches } from './read-hooks.ts'
 import { theirInput, theirNames } from './tool-names.ts'
 
@@ -26,15 +26,15 @@ async function passesFilter({ only }: Hook, { name, args }: HookedCall, { cwd, r
   return typeof url === 'string' && URL.canParse(url) ? fits([new URL(url).hostname]) : fits([])
 }
 
-export async function firingsFor(hooks: Hook[], call: HookedCall, place: Place, more: Args = {}): Promise<Firing[]> {
-  const firings: Firing[] = []
+export async function runsFor(hooks: Hook[], call: HookedCall, place: Place, more: Args = {}): Promise<HookRun[]> {
+  const runs: HookRun[] = []
   const tool_input = theirInput(call.name, call.args, place.cwd)
   for (const hook of hooks) {
     const tool_name = theirNames(call.name).find((name) => matches(hook.matcher, name))
     if (tool_name && (await passesFilter(hook, call, place)))
-      firings.push([hook, { tool_name, tool_input, tool_use_id: call.id, ...more }])
+      runs.push([hook, { tool_name, tool_input, tool_use_id: call.id, ...more }])
   }
-  return firings
+  return runs
 }
 
 /** The fields of PostToolUse, or of PostToolUseFailure. */

@@ -5,9 +5,9 @@ import type { Args, Scope } from '../core/types.ts'
 import type { HookEvents as Events, HookedCall, HookName, Hooks } from '../settings/hooks.ts'
 import type { Settings } from '../settings/settings.ts'
 import type { Hook, HookEvent } from './entry.ts'
-import { firingsFor, resultFields } from './hook-calls.ts'
-import type { Said } from './hook-output.ts'
-import { type Firing, type HookHost, HookRunner } from './hook-runner.ts'
+import { resultFields, runsFor } from './hook-calls.ts'
+import type { HookResult } from './hook-output.ts'
+import { type HookHost, type HookRun, HookRunner } from './hook-runner.ts'
 import { matches } from './read-hooks.ts'
 import { ownArgs, theirInput } from './tool-names.ts'
 
@@ -44,13 +44,13 @@ export class HookEvents {
       theirInput(name, args, runner.agentOf(scope).cwd)
     const tell = (scope: Scope, text?: string): void => void (text && runner.agentOf(scope).pendingContext.push(text))
     const warn = (text?: string): void => void (text && host.main().notify('warning', text))
-    const fire = (event: HookEvent, subject: string, fields: Args, scope: Scope): Promise<Said> => {
-      const firings = of(event).flatMap((hook): Firing[] => (matches(hook.matcher, subject) ? [[hook, fields]] : []))
-      return runner.run(firings, env, scope)
+    const fire = (event: HookEvent, subject: string, fields: Args, scope: Scope): Promise<HookResult> => {
+      const runs = of(event).flatMap((hook): HookRun[] => (matches(hook.matcher, subject) ? [[hook, fields]] : []))
+      return runner.run(runs, env, scope)
     }
-    const fireOnCall = async (event: HookEvent, call: HookedCall, scope: Scope, more?: Args): Promise<Said> => {
+    const fireOnCall = async (event: HookEvent, call: HookedCall, scope: Scope, more?: Args): Promise<HookResult> => {
       const { cwd } = runner.agentOf(scope)
-      const said = await runner.run(await firingsFor(of(event), call, { cwd, root }, more), env, scope)
+      const said = await runner.run(await runsFor(of(event), call, { cwd, root }, more), env, scope)
       tell(scope, said.context)
       warn(said.stop && `A hook ended the turn: ${said.stop}`)
       if (said.stop) host.stop()
@@ -74,11 +74,8 @@ export class HookEvents {
       async input(payload, scope) {
         const changed = await lua.fire('input', payload, scope)
         if (changed.block) return changed
-        const {
-          stop,
-          block = stop,
-          context,
-        } = await fire('UserPromptSubmit', '', { prompt: changed.text ?? payload.text }, scope)
+        const prompt = changed.text ?? payload.text
+        const { stop, block = stop, context } = await fire('UserPromptSubmit', '', { prompt }, scope)
         if (!block) tell(scope, context)
         return { ...changed, block }
       },
@@ -138,7 +135,7 @@ export class HookEvents {
         if (scope.signal.aborted || of(event).length === 0) return output
         const fields = resultFields(call, output, runner.agentOf(scope).cwd)
         // The tool has run, so Stop must not cost its result.
-        const said = await fireOnCall(event, call, scope, fields).catch((): Said => ({}))
+        const said = await fireOnCall(event, call, scope, fields).catch((): HookResult => ({}))
         if (!said.stop) tell(scope, said.block)
         const { result: text = output.text } = said
         return text === output.text ? output : { ...output, text, images: undefined }

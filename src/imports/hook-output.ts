@@ -5,7 +5,7 @@ import { headAndTail } from '../core/text.ts'
 import type { Args } from '../core/types.ts'
 import type { HookEvent } from './entry.ts'
 
-export interface Said {
+export interface HookResult {
   block?: string
   ask?: string
   allow?: boolean
@@ -44,7 +44,7 @@ function resultText(result: unknown): string {
  * JSON counts on every status, but cannot undo the block of status 2. Throws if what looks like a decision is no JSON.
  * @param name how to speak of the hook if it gives no reason
  */
-export function readOutput(event: HookEvent, { code, stdout, stderr }: Ended, name: string): Said {
+export function readOutput(event: HookEvent, { code, stdout, stderr }: Ended, name: string): HookResult {
   const json = fromJson(stdout)
   if (isObject(json)) return readJson(json, code === 2, textOf(stderr), name)
   if (code === 2) return readJson({}, true, textOf(stderr), name)
@@ -53,7 +53,7 @@ export function readOutput(event: HookEvent, { code, stdout, stderr }: Ended, na
   return code === 0 && (event === 'SessionStart' || event === 'UserPromptSubmit') ? { context: textOf(stdout) } : {}
 }
 
-function readJson(json: Args, mustBlock: boolean, stderr: string | undefined, name: string): Said {
+function readJson(json: Args, mustBlock: boolean, stderr: string | undefined, name: string): HookResult {
   const specific: Args = Object(json.hookSpecificOutput)
   const request: Args = Object(specific.decision)
   const decision = specific.permissionDecision ?? request.behavior ?? json.decision
@@ -78,7 +78,7 @@ function readJson(json: Args, mustBlock: boolean, stderr: string | undefined, na
 }
 
 /** What several hooks said. A no from one outweighs a yes from another, which the caller sees to. */
-export function combined(all: Said[]): Said {
+export function combined(all: HookResult[]): HookResult {
   const joined = (key: 'block' | 'ask' | 'context' | 'message' | 'stop'): string | undefined =>
     all.flatMap((said) => said[key] ?? []).join('\n\n') || undefined
   return {

@@ -12,7 +12,7 @@ import { type OnOutput, runProcess } from '../system/process.ts'
 import type { Shell } from '../tools/tool.ts'
 import type { Hook } from './entry.ts'
 import { splitOutput, withEnvFile } from './env-file.ts'
-import { combined, readOutput, type Said } from './hook-output.ts'
+import { combined, type HookResult, readOutput } from './hook-output.ts'
 import { makeDataFolder } from './variables.ts'
 
 /** What hooks need of the session. */
@@ -26,7 +26,7 @@ export interface HookHost {
 }
 
 /** A hook, and the fields that its event adds to the JSON. */
-export type Firing = [Hook, Args]
+export type HookRun = [Hook, Args]
 
 const MAX_OUTPUT_BYTES = 8_000_000
 
@@ -55,14 +55,12 @@ export class HookRunner {
     return isTurn(scope) ? scope.agent : this.host.main()
   }
 
-  async run(firings: Firing[], env: Record<string, string>, given: Scope): Promise<Said> {
-    const distinct = new Map(
-      firings.map((each) => [JSON.stringify([each[0].command, each[0].args, each[0].env]), each]),
-    )
+  async run(runs: HookRun[], env: Record<string, string>, given: Scope): Promise<HookResult> {
+    const distinct = new Map(runs.map((each) => [JSON.stringify([each[0].command, each[0].args, each[0].env]), each]))
     if (distinct.size === 0) return {}
     const agent = this.agentOf(given)
     const scope = agent.host.mode() === 'sandbox' && !isTurn(given) ? await this.host.beginTurn(given) : given
-    const waitedFor: Promise<Said>[] = []
+    const waitedFor: Promise<HookResult>[] = []
     for (const [hook, fields] of distinct.values()) {
       const running = this.runOne(hook, fields, env, hook.isAsync ? { ...scope, signal: agent.signal } : scope)
       if (!hook.isAsync) waitedFor.push(running)
@@ -74,10 +72,10 @@ export class HookRunner {
     return said
   }
 
-  private async runOne(hook: Hook, fields: Args, env: Record<string, string>, scope: Scope): Promise<Said> {
+  private async runOne(hook: Hook, fields: Args, env: Record<string, string>, scope: Scope): Promise<HookResult> {
     const name = `the ${hook.event} hook \`${oneLine(hook.command, 60)}\``
     try {
-      const said = await this.hear(hook, name, fields, env, scope)
+      const said = await this.resultOf(hook, name, fields, env, scope)
       // What a hook prints reaches the model as a command's output would, past any handler that redacts.
       for (const key of ['block', 'context', 'result'] as const)
         if (said[key] && isTurn(scope)) said[key] = (await asBashOutput(scope, hook.command, said[key])) || name
@@ -88,7 +86,13 @@ export class HookRunner {
   }
 
   /** Throws if the hook fails and its JSON does not make up for that. */
-  private async hear(hook: Hook, name: string, fields: Args, env: Record<string, string>, scope: Scope): Promise<Said> {
+  private async resultOf(
+    hook: Hook,
+    name: string,
+    fields: Args,
+    env: Record<string, string>,
+    scope: Scope,
+  ): Promise<HookResult> {
     if (hook.unfit) throw new Error(hook.unfit)
     const ended = await this.execute(hook, fields, env, scope)
     const { code, timedOut, isCut, stderr } = ended
@@ -102,7 +106,7 @@ export class HookRunner {
     throw code < CANNOT_RUN ? new OwnStatus(cause) : new Error(cause)
   }
 
-  private afterFailure(hook: Hook, name: string, error: unknown, scope: Scope): Said {
+  private afterFailure(hook: Hook, name: string, error: unknown, scope: Scope): HookResult {
     const cause = messageOf(error)
     if (hook.onFailure === 'block' && !hook.isAsync) return { block: `${name} failed: ${cause}` }
     const agent = this.agentOf(scope)

@@ -71,7 +71,7 @@ export class Imports {
       this.site = key
     }
     if (!this.setup || asking === 'never' || options.trustImports || this.lacksConfig) return hasChanged
-    await this.setup.offer((question) => questions.ask(question, signal), asking === 'always')
+    await this.setup.decisions?.offer((question) => questions.ask(question, signal), asking === 'always')
     return true
   }
 

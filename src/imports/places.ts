@@ -45,19 +45,16 @@ export function sourcesOf({ root, mainRoot, cwd, plugins }: Site): Source[] {
       (name): Source => ({ kind: 'plugin', path: join(dir, name), owner, dir, plugin }),
     )
   })
-  const ofRepository = directoriesDown(root, cwd).flatMap((dir): Source[] => [
-    { kind: 'settings', path: join(dir, '.claude', 'settings.json'), owner: 'repository', dir },
-    { kind: 'settings', path: join(dir, '.claude', 'settings.local.json'), owner: 'repository', dir },
-    { kind: 'servers', path: join(dir, SERVERS), owner: 'repository', dir },
+  const dirs = directoriesDown(root, cwd)
+  const ofDir = (dir: string, kind: Source['kind'], path: string): Source => ({ kind, path, owner: 'repository', dir })
+  const ofRepository = dirs.flatMap((dir) => [
+    ofDir(dir, 'settings', join(dir, '.claude', 'settings.json')),
+    ofDir(dir, 'settings', join(dir, '.claude', 'settings.local.json')),
+    ofDir(dir, 'servers', join(dir, SERVERS)),
   ])
   // Git ignores this file, so a worktree has no copy of it.
-  const ofMainCheckout = (mainRoot === root ? [] : directoriesDown(root, cwd)).map(
-    (dir): Source => ({
-      kind: 'settings',
-      path: join(mainRoot, relative(root, dir), '.claude', 'settings.local.json'),
-      owner: 'repository',
-      dir,
-    }),
+  const ofMainCheckout = (mainRoot === root ? [] : dirs).map((dir) =>
+    ofDir(dir, 'settings', join(mainRoot, relative(root, dir), '.claude', 'settings.local.json')),
   )
   const state: Source = { kind: 'state', path: join(homedir(), '.claude.json'), owner: 'user', dir: root }
   return [...ofPlugins, user, state, ...ofMainCheckout, ...ofRepository.filter(({ path }) => path !== user.path)]

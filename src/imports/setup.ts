@@ -10,7 +10,7 @@ import type { Site, Source } from './places.ts'
 import { readPlugin } from './read-plugin.ts'
 import { readSettings } from './read-settings.ts'
 import { readServerFile, readState } from './servers.ts'
-import { type Ask, needsTrust, Rulings, scriptsIn } from './trust.ts'
+import { needsTrust, scriptsIn, TrustDecisions } from './trust.ts'
 
 const restricts = ({ effect }: Entry): boolean => effect?.kind === 'deny' || effect?.kind === 'ask'
 
@@ -25,7 +25,7 @@ export class Setup {
   unknownGuards: Entry[] = []
   private entries: Entry[] = []
   private root = ''
-  private rulings?: Rulings
+  decisions?: TrustDecisions
   private readonly lastGood = new Map<string, Entry[]>()
   private readonly postponed = new Set<string>()
   private readonly events: HookEvents
@@ -62,12 +62,8 @@ export class Setup {
     const shellScripts = this.entries.flatMap(({ effect }) => (effect?.kind === 'hook' ? effect.hook.shellScripts : []))
     const files = new Set([...this.entries.flatMap((entry) => [entry.path, ...scriptsIn(entry)]), ...shellScripts])
     const stamps = [...files].map((path): [string, string] => [path, stampOf(statOf(path))])
-    this.rulings = new Rulings(this.entries, site.root, this.postponed)
+    this.decisions = new TrustDecisions(this.entries, site.root, this.postponed)
     return stamps
-  }
-
-  async offer(ask: Ask, again: boolean): Promise<void> {
-    await this.rulings?.offer(ask, again)
   }
 
   /** @param trust `all` for a run that the user has vouched for, and `none` while their config cannot be known */
@@ -75,8 +71,8 @@ export class Setup {
     const gate: Gate = (entry) => {
       if (!needsTrust(entry) || trust === 'all') return undefined
       if (trust === 'none') return { status: 'unused', reason: 'your config did not load' }
-      if (this.rulings?.isTrusted(entry)) return undefined
-      return this.rulings?.isRefused(entry)
+      if (this.decisions?.isTrusted(entry)) return undefined
+      return this.decisions?.isRefused(entry)
         ? { status: 'unused', reason: 'you refused it; see /trust' }
         : { status: 'waiting' }
     }

@@ -10,7 +10,7 @@ import { shortPath } from '../system/paths.ts'
 import type { Entry } from './entry.ts'
 import { userDir } from './places.ts'
 
-export type Ask = (question: Omit<Question, 'id'>) => Promise<Answer>
+type Ask = (question: Omit<Question, 'id'>) => Promise<Answer>
 
 const NEVER = 'never'
 const MAX_SCRIPT_BYTES = 100_000_000
@@ -64,8 +64,8 @@ function hashesOf(entries: Entry[]): Map<Entry, string> {
   return new Map(entries.map((entry) => [entry, hashOf(entry)]))
 }
 
-/** The user's rulings on one reading of the files. */
-export class Rulings {
+/** The user's decisions on one reading of the files. */
+export class TrustDecisions {
   /** A headless run that has been given no trust never needs them. */
   private readonly hashes: () => Map<Entry, string>
   private stored: ReturnType<typeof importTrust.read>['places'] = {}
@@ -82,8 +82,8 @@ export class Rulings {
   }
 
   isTrusted(entry: Entry): boolean {
-    const ruling = this.stored[this.placeOf(entry)]
-    return Array.isArray(ruling) && ruling.includes(this.hashes().get(entry) ?? '')
+    const decision = this.stored[this.placeOf(entry)]
+    return Array.isArray(decision) && decision.includes(this.hashes().get(entry) ?? '')
   }
 
   isRefused(entry: Entry): boolean {

@@ -1,3 +1,4 @@
+import { fromJson } from '../core/json.ts'
 import { oneLine } from '../core/text.ts'
 import type { Key, Model } from './resolve.ts'
 
@@ -98,13 +99,8 @@ function retryAfterMs({ responseHeaders: headers = {}, responseBody = '' }: RawF
 }
 
 /** An error that the SDK left as JSON, because a cloud put it in its own form. Google's may come in a list. */
-function unparsed(json: unknown): RawFailure | undefined {
-  try {
-    return typeof json === 'string' ? [JSON.parse(json)].flat()[0] : undefined
-  } catch {
-    return undefined
-  }
-}
+const unparsed = (json: unknown): RawFailure | undefined =>
+  typeof json === 'string' ? ([fromJson(json)].flat()[0] as RawFailure | undefined) : undefined
 
 export function explainFailure(error: unknown, model: Model, key: Key): ModelError {
   if (error instanceof ModelError) return error
@@ -131,10 +127,8 @@ export function explainFailure(error: unknown, model: Model, key: Key): ModelErr
   const words = String(
     body?.error?.message || failure.message || failure.error?.message || failure.responseBody || error,
   )
-  const said = oneLine(key.value && key.value.length > 7 ? words.replaceAll(key.value, '…') : words, 300).replace(
-    /\.$/,
-    '',
-  )
+  const withoutKey = key.value && key.value.length > 7 ? words.replaceAll(key.value, '…') : words
+  const said = oneLine(withoutKey, 300).replace(/\.$/, '')
   const everything = `${words} ${failure.responseBody ?? ''} ${failure.code ?? ''} ${failure.error?.code ?? ''}`
   const code = networkCode(failure)
 

@@ -1,5 +1,6 @@
 import type { LanguageModelV3StreamPart, LanguageModelV3ToolCall } from '@ai-sdk/provider'
 import { randomId } from '../core/async.ts'
+import { fromJson, isObject } from '../core/json.ts'
 import { gapAfter, withParagraph } from '../core/messages.ts'
 import { withCommas } from '../core/text.ts'
 import type { AgentEvent, AssistantMessage, Part, ToolCall } from '../core/types.ts'
@@ -18,13 +19,9 @@ const MAX_PARTS = 5000
 const newCallId = (): string => randomId().padStart(9, 'c').slice(-9)
 
 function parseArguments(input: string): Pick<ToolCall, 'args' | 'invalid'> {
-  try {
-    const args: unknown = JSON.parse(input.trim() || '{}')
-    if (args === null || (typeof args === 'object' && !Array.isArray(args))) return { args: { ...args } }
-    return { args: {}, invalid: 'its arguments are not a JSON object' }
-  } catch {
-    return { args: {}, invalid: 'its arguments are not valid JSON' }
-  }
+  const args = fromJson(input.trim() || '{}')
+  if (args === null || isObject(args)) return { args: args ?? {} }
+  return { args: {}, invalid: `its arguments are not ${args === undefined ? 'valid JSON' : 'a JSON object'}` }
 }
 
 /** Gathers a stream's parts into one message. */

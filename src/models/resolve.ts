@@ -4,6 +4,7 @@ import { didYouMean } from '../core/text.ts'
 import type { Scope } from '../core/types.ts'
 import type { ModelFacts, Provider, Settings } from '../settings/settings.ts'
 import { configDir, shortPath } from '../system/paths.ts'
+import type { StaticKey } from './cloud/account.ts'
 import { isCloud } from './cloud/apis.ts'
 
 export interface Model {
@@ -59,10 +60,7 @@ export function defaultModel(providers: Settings['providers'], stored: StoredKey
   return provider && `${provider.name}/${provider.default_model}`
 }
 
-export interface Key {
-  value?: string
-  /** Where it came from, to tell the user which one was refused. */
-  source: string
+export interface Key extends StaticKey {
   /** For one that expires: gives the value to send now, which is never the one that was just `refused`. */
   fresh?(signal: AbortSignal, refused?: string): Promise<string>
 }

@@ -160,7 +160,13 @@ export class Sandbox {
     // No runner is needed for it, so one that was started only for the proof is ended again.
     if (!wasRunning) await this.exclusive(() => this.endIdle(true))
     const { checkout, scratch } = this
-    return readOnlyWrapper({ checkout, scratch, hidden: this.planner.planFor(terms).plan.confinement.hidden, program, files })
+    return readOnlyWrapper({
+      checkout,
+      scratch,
+      hidden: this.planner.planFor(terms).plan.confinement.hidden,
+      program,
+      files,
+    })
   }
 
   async end(): Promise<void> {

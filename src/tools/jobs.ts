@@ -101,7 +101,7 @@ export class Job {
 }
 
 export class Jobs {
-  private readonly jobs: Job[] = []
+  readonly all: Job[] = []
   /** Jobs whose output is kept from the model. */
   private readonly hidden = new WeakSet<Job>()
 
@@ -110,17 +110,13 @@ export class Jobs {
     private readonly onPort: (job: Job, text: string) => void,
   ) {}
 
-  get all(): readonly Job[] {
-    return this.jobs
-  }
-
   get forModel(): Job[] {
-    return this.jobs.filter((job) => !this.hidden.has(job))
+    return this.all.filter((job) => !this.hidden.has(job))
   }
 
   start(command: string, { hidden, ...options }: JobOptions & { hidden?: boolean }): Job {
-    const job: Job = new Job(String(this.jobs.length + 1), command, options, (text) => this.onPort(job, text))
-    this.jobs.push(job)
+    const job: Job = new Job(String(this.all.length + 1), command, options, (text) => this.onPort(job, text))
+    this.all.push(job)
     if (hidden) this.hidden.add(job)
     this.onChange(job)
     void job.ended.then(() => this.onChange(job))
@@ -128,6 +124,6 @@ export class Jobs {
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all(this.jobs.map((job) => job.stop()))
+    await Promise.all(this.all.map((job) => job.stop()))
   }
 }

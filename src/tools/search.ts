@@ -133,14 +133,8 @@ export function listFiles(
 export async function glob(args: SearchArgs, context: ToolContext): Promise<ToolOutput> {
   const root = searchRoot(args, context.cwd)
   const matches = fileMatcher(root, args.pattern)
-  const found = await listFiles(
-    root,
-    context,
-    MAX_FILES,
-    (path) => matches(path) && context.maySearch(join(root, path)),
-  )
-  return report(
-    { ...found, lines: found.lines.sort().map((path) => shortPath(join(root, path), context.cwd)) },
-    'No files match.',
-  )
+  const isWanted = (path: string): boolean => matches(path) && context.maySearch(join(root, path))
+  const found = await listFiles(root, context, MAX_FILES, isWanted)
+  const lines = found.lines.sort().map((path) => shortPath(join(root, path), context.cwd))
+  return report({ ...found, lines }, 'No files match.')
 }

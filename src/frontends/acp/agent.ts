@@ -25,6 +25,8 @@ import { inputOf, serverOf } from './prompt.ts'
 /** The SDK would show any other error as "Internal error". */
 const refusal = (error: unknown): RequestError => new RequestError(-32602, messageOf(error))
 
+const refuse = (error: unknown): Promise<never> => Promise.reject(refusal(error))
+
 const CAPABILITIES = {
   loadSession: true,
   promptCapabilities: { image: true, embeddedContext: true },
@@ -34,13 +36,9 @@ const CAPABILITIES = {
 
 async function choose({ session }: EditorSession, what: string, value: unknown): Promise<void> {
   const mode = MODES.find((candidate) => candidate === value)
-  try {
-    if (what === 'model') await session.call('set_model', { model: String(value) })
-    else if (what === 'mode' && mode) await session.call('set_mode', { mode })
-    else throw new Error(`${what} cannot be ${value}.`)
-  } catch (error) {
-    throw refusal(error)
-  }
+  if (what === 'model') await session.call('set_model', { model: String(value) }).catch(refuse)
+  else if (what === 'mode' && mode) await session.call('set_mode', { mode }).catch(refuse)
+  else throw refusal(`${what} cannot be ${value}.`)
 }
 
 /** The sessions of the project at `cwd`, from all of its clones. Work happens in `cwd`, wherever one was begun. */
@@ -49,21 +47,17 @@ async function listSessions(options: SessionOptions): Promise<Summary[]> {
   try {
     await session.load()
     return (await session.call('list_sessions', {})).map((found) => found.session)
-  } catch (error) {
-    throw refusal(error)
   } finally {
     await session.close()
   }
 }
 
+const allSummaries = (): Summary[] => allSessions().sessions.map(({ summary }) => summary)
+
 /** One that is not there counts as deleted. */
-function deleteSession(id: string): void {
-  try {
-    const [open] = deleteSessions(sessionIds().filter((each) => each === id)).open
-    if (open) throw new Error(describeOpen(open))
-  } catch (error) {
-    throw refusal(error)
-  }
+async function deleteSession(id: string): Promise<void> {
+  const [open] = deleteSessions(sessionIds().filter((each) => each === id)).open
+  if (open) throw new Error(describeOpen(open))
 }
 
 /** Speaks the Agent Client Protocol on stdin and stdout, until the editor closes them. */
@@ -142,18 +136,13 @@ export async function acp(
     .onRequest('session/delete', async ({ params: { sessionId } }) => {
       // The editor that asks is the one that has it open.
       await close(sessionId)
-      deleteSession(sessionId)
+      await deleteSession(sessionId).catch(refuse)
     })
-    .onRequest('session/list', async ({ params: { cwd } }) => ({
-      sessions: (cwd ? await listSessions(inDirectory(cwd)) : allSessions().sessions.map((each) => each.summary)).map(
-        (summary) => ({
-          sessionId: summary.id,
-          cwd: cwd ?? summary.cwd,
-          title: summary.title,
-          updatedAt: summary.updated_at,
-        }),
-      ),
-    }))
+    .onRequest('session/list', async ({ params: { cwd } }) => {
+      const found = cwd ? await listSessions(inDirectory(cwd)).catch(refuse) : allSummaries()
+      const info = ({ id, title, updated_at }: Summary) => ({ sessionId: id, title, updatedAt: updated_at })
+      return { sessions: found.map((summary) => ({ ...info(summary), cwd: cwd ?? summary.cwd })) }
+    })
     .onRequest('session/prompt', ({ params }) => find(params.sessionId).prompt(inputOf(params.prompt)))
     .onRequest('session/set_mode', ({ params }) => choose(find(params.sessionId), 'mode', params.modeId))
     .onRequest('session/set_config_option', async ({ params: { sessionId, configId, value } }) => {

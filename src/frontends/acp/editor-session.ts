@@ -17,6 +17,13 @@ import { askEditor, type Editor } from './questions.ts'
 import { stopReasonOf } from './stop-reason.ts'
 import { aside, updatesOf } from './updates.ts'
 
+/** A list to choose from, unless nothing is chosen. */
+function select(id: string, name: string, values: readonly string[], currentValue?: string): SessionConfigOption[] {
+  if (!currentValue) return []
+  const options = [...new Set([...values, currentValue])].map((value) => ({ value, name: value }))
+  return [{ type: 'select', id, name, category: id, currentValue, options }]
+}
+
 /** One session as an editor sees it: its events go out as updates. */
 export class EditorSession {
   readonly session: Session
@@ -42,15 +49,6 @@ export class EditorSession {
   get choices(): { modes: SessionModeState; configOptions: SessionConfigOption[] } {
     const { settings } = this.session
     const { mode } = settings.options
-    const select = (
-      id: string,
-      name: string,
-      values: readonly string[],
-      currentValue?: string,
-    ): SessionConfigOption[] => {
-      const options = [...new Set([...values, currentValue ?? ''])].map((value) => ({ value, name: value }))
-      return currentValue ? [{ type: 'select', id, name, category: id, currentValue, options }] : []
-    }
     return {
       modes: { currentModeId: mode, availableModes: MODES.map((id) => ({ id, name: id })) },
       configOptions: [...select('mode', 'Mode', MODES, mode), ...select('model', 'Model', this.models, settings.model)],
@@ -129,9 +127,7 @@ export class EditorSession {
   private async ask(question: Question): Promise<void> {
     const { session } = this
     try {
-      session.answer(question.id, {
-        value: await askEditor(this.editor, this.id, question),
-      })
+      session.answer(question.id, { value: await askEditor(this.editor, this.id, question) })
     } catch (error) {
       if (session.answer(question.id, { value: null }))
         this.update(aside(`"${question.title}" went unanswered: ${messageOf(error)}.`))

@@ -20,14 +20,14 @@ export interface Account {
   project?: string
 }
 
-/** A key, and where it came from. */
-export interface Given {
+/** A key, and where it came from, to tell the user which one was refused. */
+export interface StaticKey {
   value?: string
   source: string
 }
 
 /** The first of these variables that is set. */
-export function variable(...names: string[]): Required<Given> | undefined {
+export function variable(...names: string[]): Required<StaticKey> | undefined {
   const name = names.find((each) => process.env[each]?.trim())
   return name ? { value: process.env[name]?.trim() ?? '', source: name } : undefined
 }
@@ -35,7 +35,7 @@ export function variable(...names: string[]): Required<Given> | undefined {
 export const bearer = (token: string): Headers => ({ authorization: `Bearer ${token}` })
 
 /** The provider's own key, else the one in a variable of the cloud's. */
-export function fixedKey(own: Given, names: string[], asHeaders = bearer): Credentials | undefined {
+export function fixedKey(own: StaticKey, names: string[], asHeaders = bearer): Credentials | undefined {
   const usual = variable(...names)
   const { value, source } = own.value || !usual ? own : { ...usual, source: `the key in ${usual.source}` }
   return value ? { source, headersFor: async () => asHeaders(value) } : undefined

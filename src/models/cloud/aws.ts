@@ -5,7 +5,15 @@ import { UsageError } from '../../core/errors.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Provider } from '../../settings/settings.ts'
 import { proxyAgent } from '../../system/http.ts'
-import { type Account, type Credentials, fixedKey, type Given, noCredentials, setting, variable } from './account.ts'
+import {
+  type Account,
+  type Credentials,
+  fixedKey,
+  noCredentials,
+  type StaticKey,
+  setting,
+  variable,
+} from './account.ts'
 
 type Profile = Record<string, string | undefined>
 type Source = 'chain' | 'profile' | 'web identity'
@@ -60,7 +68,7 @@ function signing([kind, source]: [Source, string], profile: string | undefined, 
   }
 }
 
-export async function findAccount(provider: Provider, own: Given): Promise<Account> {
+export async function findAccount(provider: Provider, own: StaticKey): Promise<Account> {
   const named = provider.profile ?? variable('AWS_PROFILE')?.value
   const profiles = await parseKnownFiles({ ignoreCache: true })
   const profile = profiles[named ?? 'default']

@@ -9,8 +9,8 @@ import {
   bearer,
   type Credentials,
   fixedKey,
-  type Given,
   noCredentials,
+  type StaticKey,
   setting,
   variable,
 } from './account.ts'
@@ -41,7 +41,7 @@ function addressOf(provider: Provider): string {
   throw new UsageError(`Provider "${provider.name}" needs AZURE_OPENAI_ENDPOINT to start with https://.`)
 }
 
-export async function findAccount(provider: Provider, own: Given): Promise<Account> {
+export async function findAccount(provider: Provider, own: StaticKey): Promise<Account> {
   const address = addressOf(provider)
   const credentials =
     fixedKey(own, ['AZURE_OPENAI_API_KEY', 'AZURE_API_KEY'], (key) => ({ 'api-key': key })) ??

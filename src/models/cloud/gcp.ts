@@ -5,7 +5,15 @@ import { causeOf, UsageError } from '../../core/errors.ts'
 import type { Provider } from '../../settings/settings.ts'
 import { readText, statOf } from '../../system/files.ts'
 import { shortPath } from '../../system/paths.ts'
-import { type Account, type Credentials, fixedKey, type Given, noCredentials, setting, variable } from './account.ts'
+import {
+  type Account,
+  type Credentials,
+  fixedKey,
+  noCredentials,
+  type StaticKey,
+  setting,
+  variable,
+} from './account.ts'
 import type { CredentialsFile } from './gcp-client.ts'
 
 const PROJECT_VARIABLES = ['GOOGLE_CLOUD_PROJECT', 'GOOGLE_VERTEX_PROJECT', 'ANTHROPIC_VERTEX_PROJECT_ID']
@@ -40,7 +48,7 @@ function hostOf(region: string): string {
   return /^(us|eu)$/.test(region) ? `aiplatform.${region}.rep.googleapis.com` : `${region}-aiplatform.googleapis.com`
 }
 
-export async function findAccount(provider: Provider, own: Given): Promise<Account> {
+export async function findAccount(provider: Provider, own: StaticKey): Promise<Account> {
   const token = fixedKey(own, ['CLOUDSDK_AUTH_ACCESS_TOKEN'])
   const path = token ? undefined : defaultFile()
   if (!token && !path && !provider.machine_identity)

@@ -48,7 +48,7 @@ export class McpConnection {
       ...{ name: server.name, client: this.client, timeout: this.timeout, onListed },
       inSession: (attempt) => this.inSession(attempt),
       explain: (error) => this.explain(error),
-      warn: (trouble) => onTrouble(trouble, false),
+      warn: (trouble) => this.warnOnce(trouble),
     })
   }
 
@@ -72,7 +72,7 @@ export class McpConnection {
   }
 
   private ended(): string {
-    const words = this.link?.lastWords()
+    const words = this.link?.stderrTail()
     return `has ended${words ? `; its last words: ${oneLine(words, 300)}` : ''}`
   }
 
@@ -84,11 +84,13 @@ export class McpConnection {
     return `failed${status}: ${oneLine(causeOf(error), 1000)}`
   }
 
+  private warnOnce(trouble: string): void {
+    if (!this.warned.has(trouble)) this.onTrouble(trouble, false)
+    this.warned.add(trouble)
+  }
+
   private async listTools(): Promise<void> {
-    const listed = await listTools(this.client, this.timeout, (trouble) => {
-      if (!this.warned.has(trouble)) this.onTrouble(trouble, false)
-      this.warned.add(trouble)
-    })
+    const listed = await listTools(this.client, this.timeout, (trouble) => this.warnOnce(trouble))
     const server = { name: this.server.name, instructions: this.client.getInstructions() }
     this.tools = listed.map((tool) => ({
       ...tool,

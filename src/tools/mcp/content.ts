@@ -1,7 +1,9 @@
 // An MCP server's names and results, in the form that models take.
+
 import { isDeepStrictEqual } from 'node:util'
 import { crc32 } from 'node:zlib'
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js'
+import { fromJson } from '../../core/json.ts'
 import { isUsableImage } from '../../core/messages.ts'
 import type { Image, ToolOutput } from '../../core/types.ts'
 
@@ -22,18 +24,10 @@ function textOf(block: ContentBlock): string {
   return imagesIn(block).length > 0 ? '[An image.]' : `[Content of type ${block.mimeType} is left out.]`
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return text
-  }
-}
-
 /** Servers are meant to repeat their data as text. Their frameworks put a bare value or a list under one key. */
 function isRepeated(data: Record<string, unknown>, content: ContentBlock[]): boolean {
   const texts = content.flatMap((block) => (block.type === 'text' ? block.text : []))
-  const values = texts.map(parsed)
+  const values = texts.map((text) => fromJson(text, text))
   const forms = Object.keys(data).length === 1 ? [data, ...Object.values(data)] : [data]
   const said = [...texts, ...values, texts, values, content]
   const asJson = [JSON.stringify(data), JSON.stringify(data, null, 2)]

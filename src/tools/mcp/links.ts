@@ -16,8 +16,7 @@ import { signalGroup, spawnGroup, whenClosed } from '../../system/process.ts'
 
 export interface Link {
   transport: Transport
-  /** The end of what the server wrote on stderr. */
-  lastWords(): string
+  stderrTail(): string
   end(): Promise<void>
 }
 
@@ -51,7 +50,7 @@ function overStdio({ command = '', args = [], env }: McpServer, cwd: string): Li
   void whenClosed(group).then(() => transport.close())
   return {
     transport,
-    lastWords: () => stderr.trim(),
+    stderrTail: () => stderr.trim(),
     async end() {
       stdin?.end()
       signalGroup(child, 'SIGTERM')
@@ -71,7 +70,7 @@ async function proxiedFetch(url: string | URL, init: RequestInit = {}): Promise<
 function overHttp(url: string, server: McpServer): Link {
   const fetch = withSignIn(server, proxiedFetch)
   const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: server.headers }, fetch })
-  return { transport, lastWords: () => '', end: async () => void (await briefly(transport.terminateSession())) }
+  return { transport, stderrTail: () => '', end: async () => void (await briefly(transport.terminateSession())) }
 }
 
 export const linkTo = (server: McpServer, cwd: string): Link =>

@@ -9,8 +9,9 @@ export interface Peer {
   timeout: number
   /** Sends again, in a new session, if the server has forgotten this one. */
   inSession<T>(attempt: () => Promise<T>): Promise<T>
-  /** Both take or give what follows "The MCP server NAME". */
+  /** This gives, and `warn` takes, what follows "The MCP server NAME". */
   explain(error: unknown): string
+  /** Says each thing once. */
   warn(trouble: string): void
   onListed(): void
 }
@@ -32,7 +33,6 @@ export class OfferList<T> {
   private isWanted = false
   private isFetching = false
   private isStale = false
-  private readonly warned = new Set<string>()
 
   constructor(
     private readonly peer: Peer,
@@ -67,7 +67,7 @@ export class OfferList<T> {
     } catch (error) {
       this.loading = undefined
       if (found.size > 0) this.items = [...found.values()]
-      this.warn(`could not list its ${listing.kind}: it ${peer.explain(error)}`)
+      peer.warn(`could not list its ${listing.kind}: it ${peer.explain(error)}`)
     }
     this.isFetching = false
     peer.onListed()
@@ -78,15 +78,13 @@ export class OfferList<T> {
 
   /** Not the SDK's own listing, which refuses a whole page for one odd entry. */
   private async fetchInto(found: Map<string, T>): Promise<void> {
-    const { client, timeout, inSession } = this.peer
+    const { client, timeout, inSession, warn } = this.peer
     const { kind, schema, keyOf, max } = this.listing
     const deadline = Date.now() + timeout
     const cursors = new Set<string | undefined>()
     for (let cursor: string | undefined; !cursors.has(cursor); ) {
       if (cursors.size === MAX_PAGES || Date.now() > deadline)
-        return this.warn(
-          `was still listing its ${kind} after ${plural(cursors.size, 'page')}, so the rest are left out`,
-        )
+        return warn(`was still listing its ${kind} after ${plural(cursors.size, 'page')}, so the rest are left out`)
       cursors.add(cursor)
       const request = { method: `${kind}/list`, params: { cursor } }
       const page = await inSession(() => client.request(request, ResultSchema, { timeout }))
@@ -94,17 +92,12 @@ export class OfferList<T> {
       if (!Array.isArray(entries)) throw new Error(`its answer holds no list of ${kind}`)
       for (const entry of entries) {
         const item = schema.safeParse(entry).data
-        if (!item) this.warn(`lists malformed ${kind}, which are left out`)
+        if (!item) warn(`lists malformed ${kind}, which are left out`)
         else if (found.size < max) found.set(keyOf(item), item)
-        else return this.warn(`lists more than ${withCommas(max)} ${kind}, so the rest are left out`)
+        else return warn(`lists more than ${withCommas(max)} ${kind}, so the rest are left out`)
       }
       // The first page has no cursor either, so the last one ends the loop.
       cursor = (typeof page.nextCursor === 'string' && page.nextCursor) || undefined
     }
-  }
-
-  private warn(trouble: string): void {
-    if (!this.warned.has(trouble)) this.peer.warn(trouble)
-    this.warned.add(trouble)
   }
 }

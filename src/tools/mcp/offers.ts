@@ -1,5 +1,4 @@
 // What a server offers the user, and not the model: prompts and resources.
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import {
   type GetPromptResult,
   ListPromptsResultSchema,
@@ -20,10 +19,8 @@ const COMPLETION_TIMEOUT_MS = 5000
 export class Offers {
   readonly prompts: OfferList<Prompt>
   readonly resources: OfferList<Resource>
-  private readonly client: Client
 
   constructor(private readonly peer: Peer) {
-    this.client = peer.client
     this.prompts = new OfferList(peer, {
       kind: 'prompts',
       schema: ListPromptsResultSchema.shape.prompts.element,
@@ -36,23 +33,23 @@ export class Offers {
       keyOf: ({ uri }) => uri,
       max: MAX_RESOURCES,
     })
-    this.client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.prompts.invalidate())
-    this.client.setNotificationHandler(ResourceListChangedNotificationSchema, () => this.resources.invalidate())
+    peer.client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.prompts.invalidate())
+    peer.client.setNotificationHandler(ResourceListChangedNotificationSchema, () => this.resources.invalidate())
   }
 
   getPrompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<GetPromptResult> {
-    return this.ask(signal, (options) => this.client.getPrompt({ name, arguments: args }, options))
+    return this.ask(signal, (options) => this.peer.client.getPrompt({ name, arguments: args }, options))
   }
 
   readResource(uri: string, signal: AbortSignal): Promise<ReadResourceResult> {
-    return this.ask(signal, (options) => this.client.readResource({ uri }, options))
+    return this.ask(signal, (options) => this.peer.client.readResource({ uri }, options))
   }
 
   /** What the server suggests for an argument. It is asked at every key, so a failure only means no suggestion. */
   async suggest(prompt: string, name: string, value: string, given: Record<string, string>): Promise<string[]> {
-    if (!this.client.getServerCapabilities()?.completions) return []
+    if (!this.peer.client.getServerCapabilities()?.completions) return []
     const ref = { type: 'ref/prompt', name: prompt } as const
-    return this.client
+    return this.peer.client
       .complete({ ref, argument: { name, value }, context: { arguments: given } }, { timeout: COMPLETION_TIMEOUT_MS })
       .then(({ completion }) => completion.values)
       .catch(() => [])

@@ -11,13 +11,13 @@ import type { Offers } from './offers.ts'
 
 /** Lets the prompt appear before the SDK's code loads. */
 const HEAD_START_MS = 30
-const PATIENCE_MS = 10_000
+const START_WAIT_MS = 10_000
 
 class Server {
   status: 'starting' | 'ready' | 'failed' | 'closed' = 'starting'
   /** Settles once it is no longer starting. */
   readonly started: Promise<void>
-  readonly waitUntil = Date.now() + PATIENCE_MS
+  readonly waitUntil = Date.now() + START_WAIT_MS
   isKnownLate = false
   private problem = ''
   private connection?: McpConnection
@@ -97,10 +97,7 @@ export class McpServers {
     for (const config of wanted) {
       const old = before.get(config.name)
       const isKept = old && old.status !== 'failed' && config.name !== restart && isDeepStrictEqual(old.config, config)
-      this.servers.set(
-        config.name,
-        isKept ? old : new Server(config, this.cwd, (text) => this.warn(text), this.onListed),
-      )
+      this.servers.set(config.name, isKept ? old : new Server(config, this.cwd, this.warn, this.onListed))
     }
     for (const [name, old] of before) if (this.servers.get(name) !== old) void old.close()
   }
@@ -135,7 +132,5 @@ export class McpServers {
     await Promise.all([...this.servers.values()].map((server) => server.close()))
   }
 
-  private warn(text: string): void {
-    this.emit({ type: 'notice', level: 'warning', text })
-  }
+  private readonly warn = (text: string): void => this.emit({ type: 'notice', level: 'warning', text })
 }
