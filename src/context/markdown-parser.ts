@@ -1,38 +1,20 @@
-// Keeps marked's time linear in its input. Left alone, it is quadratic in nesting, and in the size of a paragraph or an item.
-import { Lexer, type Token, Tokenizer } from 'marked'
+// Keeps marked's time linear in its input. Left alone, it is quadratic in the size of a paragraph or an item.
+import { Lexer, type Token } from 'marked'
+import { BoundedLexer, BoundedTokenizer } from '../view/markdown-lexer.ts'
 
-/** Lists and quotes below this are plain text. */
-const MAX_DEPTH = 20
 /** A blank line is put after this many that have none. */
 const MAX_LINES = 200
 /** A longer paragraph is read in pieces, which end with a word where they can. */
 const PIECES = /.{1,4000}(?=\s|$)|.{1,4000}/gs
 
-/** Emphasis and a quote's unmarked lines have no bearing on links, and cost most on odd input. */
-class LinkTokenizer extends Tokenizer {
+/** Emphasis has no bearing on links, and costs most on odd input. */
+class LinkTokenizer extends BoundedTokenizer {
   override emStrong = (): undefined => undefined
-
-  override blockquote(source: string): ReturnType<Tokenizer['blockquote']> {
-    return super.blockquote(/^(?: {0,3}>.*\n?)*/.exec(source)?.[0] ?? '')
-  }
-}
-
-const options = () => ({ gfm: false, tokenizer: new LinkTokenizer() })
-
-class BlockLexer extends Lexer {
-  private depth = 0
-
-  override blockTokens(source: string, tokens: Token[] = []): Lexer['tokens'] {
-    if (this.depth++ < MAX_DEPTH) super.blockTokens(source, tokens)
-    else this.inline(source)
-    this.depth--
-    return tokens as Lexer['tokens']
-  }
 }
 
 /** Each token, with those inside it. References are left as text, since only their definitions hold a path. */
 export function tokensOf(source: string): Token[] {
-  const lexer = new BlockLexer(options())
+  const lexer = new BoundedLexer({ gfm: false })
   let run = 0
   const broken = source.replace(/\n+/g, (ends) => {
     run = ends.length > 1 ? 1 : run + 1
@@ -44,5 +26,6 @@ export function tokensOf(source: string): Token[] {
     const inner: Token[] | undefined = 'items' in token ? token.items : 'tokens' in token ? token.tokens : []
     return [token, ...(inner ?? []).flatMap(withInner)]
   }
-  return [...blocks, ...pieces.flatMap((piece) => Lexer.lexInline(piece, options()))].flatMap(withInner)
+  const inline = pieces.flatMap((piece) => Lexer.lexInline(piece, { gfm: false, tokenizer: new LinkTokenizer() }))
+  return [...blocks, ...inline].flatMap(withInner)
 }

@@ -59,7 +59,8 @@ export class Segmenter {
     const [, marks, info] = FENCE.exec(line) ?? []
     if (this.fence) {
       const closes = marks?.startsWith(FENCE.exec(this.fence)?.[1] ?? '') && !info?.trim()
-      if (!closes && !this.afterBlank && this.settled.length > SOFT_LIMIT) this.cut(true, `${this.fence}\n`)
+      const limit = this.afterBlank ? HARD_LIMIT : SOFT_LIMIT
+      if (!closes && this.settled.length > limit) this.cut(true, `${this.fence}\n`)
       if (closes) this.fence = undefined
     } else {
       const size = this.settled.length

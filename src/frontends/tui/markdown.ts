@@ -1,9 +1,13 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
+import { decodeHTMLStrict } from 'entities/decode'
+import type { MarkedToken, Token, Tokens } from 'marked'
+import { BoundedLexer } from '../../view/markdown-lexer.ts'
+import { Segmenter } from '../../view/segments.ts'
 import { indent, type Line, lineWidth, plainText, restyle, span, withBar, wrap, wrapCell } from './styled.ts'
 
 export type Highlight = (code: string, language: string) => Line
 
-const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'", nbsp: ' ' }
+/** Longer than any one segment. */
+const MAX_WHOLE_CHARS = 20_000
 
 function inline(tokens: Token[] = []): Line {
   return (tokens as MarkedToken[]).flatMap((token): Line => {
@@ -28,9 +32,7 @@ function inline(tokens: Token[] = []): Line {
       case 'escape':
         return [span(token.text)]
       case 'text':
-        return token.tokens
-          ? inline(token.tokens)
-          : [span(token.text.replace(/&(#?\w+);/g, (entity, name) => ENTITIES[name] ?? entity))]
+        return token.tokens ? inline(token.tokens) : [span(decodeHTMLStrict(token.text))]
       default:
         return [span(token.raw)]
     }
@@ -110,11 +112,21 @@ function blocks(tokens: Token[], width: number, highlight: Highlight, spaced: bo
     .flatMap((rows, index) => (spaced && index > 0 ? [[], ...rows] : rows))
 }
 
-export function renderMarkdown(source: string, width: number, highlight: Highlight): Line[] {
+function render(source: string, width: number, highlight: Highlight): Line[] {
   try {
-    return blocks(new Lexer({ gfm: true }).lex(source), width, highlight, true)
+    return blocks(new BoundedLexer({ gfm: true }).lex(source), width, highlight, true)
   } catch {
-    // Nested deeper than the stack allows. It is still text.
+    // What marked cannot read is still text.
     return wrap([span(source)], width)
   }
+}
+
+export function renderMarkdown(source: string, width: number, highlight: Highlight): Line[] {
+  if (source.length <= MAX_WHOLE_CHARS) return render(source, width, highlight)
+  const segmenter = new Segmenter()
+  segmenter.add(source)
+  return segmenter.segments.flatMap(({ source, continues }, index) => {
+    const rows = render(source, width, highlight)
+    return index > 0 && !continues ? [[], ...rows] : rows
+  })
 }
