@@ -102,6 +102,7 @@ export function piecesOf(message: AssistantMessage): Piece[] {
 }
 
 const MAX_SUBJECT_CHARS = 400
+const SUBJECT_ARGUMENTS = ['command', 'pattern', 'path', 'query', 'prompt', 'status', 'url', 'question']
 
 export const callDetails = (kind: CallDetails['kind'], subject: string, path?: string): CallDetails => ({
   kind,
@@ -111,16 +112,7 @@ export const callDetails = (kind: CallDetails['kind'], subject: string, path?: s
 
 /** For a call whose tool has nothing of its own to say: the argument that is likeliest to say most. */
 export function plainDetails(args: Args, kind: CallDetails['kind'] = 'other'): CallDetails {
-  const main = [
-    args.command,
-    args.pattern,
-    args.path,
-    args.query,
-    args.prompt,
-    args.status,
-    args.url,
-    args.question,
-  ].find((value) => typeof value === 'string')
+  const main = SUBJECT_ARGUMENTS.map((name) => args[name]).find((value) => typeof value === 'string')
   const values = Object.entries(args).map(([name, value]) => {
     if (typeof value === 'string') return value
     return `${name}: ${Array.isArray(value) ? value.length : JSON.stringify(value)}`

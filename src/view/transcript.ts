@@ -86,7 +86,7 @@ export class TranscriptDraft implements Transcript {
   /** A sub-agent is one item that holds its transcript, below the call that started it. */
   applyToAgent({ agent, name = 'agent', call }: EventOf<'agent.event'>, events: AgentEvent[]): void {
     const id = `agent ${agent}`
-    const index = this.items.findLastIndex((item) => item.id === id)
+    const index = this.indexOf(id)
     const known = this.items[index] as ItemOf<'agent'> | undefined
     const draft = new TranscriptDraft(known?.transcript ?? EMPTY_TRANSCRIPT)
     const item: ItemOf<'agent'> = {
@@ -115,7 +115,7 @@ export class TranscriptDraft implements Transcript {
   }
 
   changeAgent(agentId: string, change: Partial<AgentItem>): void {
-    const index = this.items.findLastIndex(({ id }) => id === `agent ${agentId}`)
+    const index = this.indexOf(`agent ${agentId}`)
     const item = this.items[index]
     if (item?.kind === 'agent') this.replace(index, { ...item, ...change })
   }
@@ -139,8 +139,7 @@ export class TranscriptDraft implements Transcript {
   }
 
   drawCall({ message, call, lines }: EventOf<'call.drawn'>): void {
-    const wanted = callItemId(message, call)
-    const index = this.items.findLastIndex(({ id }) => id === wanted)
+    const index = this.indexOf(callItemId(message, call))
     const item = this.items[index]
     if (item?.kind === 'call') this.replace(index, { ...item, lines })
   }
@@ -151,6 +150,10 @@ export class TranscriptDraft implements Transcript {
     for (const [index, item] of this.items.entries())
       if (item.kind === 'call' && !hasEnded(item))
         this.replace(index, { ...item, state: item.state === 'pending' ? 'skipped' : 'stopped', live: '' })
+  }
+
+  private indexOf(id: string): number {
+    return this.items.findLastIndex((item) => item.id === id)
   }
 
   private openCallIndex(callId: string): number {
@@ -164,7 +167,7 @@ export class TranscriptDraft implements Transcript {
 
   /** Adds an item, in place of the one that stood for it while it was under way. */
   private complete(item: Item, wasUnderWay: boolean): void {
-    const index = wasUnderWay ? this.items.findLastIndex(({ id }) => id === item.id) : -1
+    const index = wasUnderWay ? this.indexOf(item.id) : -1
     if (index < 0) this.add(item)
     else this.replace(index, item)
   }
@@ -175,7 +178,7 @@ export class TranscriptDraft implements Transcript {
 
   private stream(kind: 'reply' | 'reasoning', text: string): void {
     const latest = this.streaming.at(-1)
-    const index = latest ? this.items.findLastIndex(({ id }) => id === latest) : -1
+    const index = latest ? this.indexOf(latest) : -1
     const item = this.items[index] as ItemOf<'reply' | 'reasoning'> | undefined
     if (item?.kind === kind) return this.replace(index, { ...item, text: item.text + text }, text)
     if (item?.kind === 'reasoning') this.replace(index, { ...item, isStreaming: false })
@@ -187,10 +190,7 @@ export class TranscriptDraft implements Transcript {
 
   /** A reply that failed is not part of the conversation, so it does not stay in view. */
   private dropStream(): void {
-    for (const id of this.streaming.splice(0)) {
-      const index = this.items.findLastIndex((item) => item.id === id)
-      this.changes.push({ before: this.items.splice(index, 1)[0] })
-    }
+    for (const id of this.streaming.splice(0)) this.changes.push({ before: this.items.splice(this.indexOf(id), 1)[0] })
   }
 
   private addMessage(message: Message): void {

@@ -43,12 +43,11 @@ function apply(
     case 'question':
       markCall(event.question, 'asking')
       return { questions: [...questionsBut(event.question.id), event.question] }
-    case 'question.closed':
-      markCall(
-        view.questions.find(({ id }) => id === event.id),
-        'running',
-      )
+    case 'question.closed': {
+      const closed = view.questions.find(({ id }) => id === event.id)
+      markCall(closed, 'running')
       return { questions: questionsBut(event.id) }
+    }
     case 'report':
       draft.add({ id: draft.idFor(), kind: 'report', title: event.title, text: event.text })
       return {}

@@ -187,7 +187,7 @@ export class Controls {
     state.viewport.scroll(0)
     if (!text) return
     copy(display, text)
-    state.say(`Copied ${plural(text.length, 'character')}.`)
+    state.showFlash(`Copied ${plural(text.length, 'character')}.`)
   }
 
   private click({ row, column }: Point): void {

@@ -204,9 +204,9 @@ export class Display {
           .join('')
           .trimEnd()
       const row = this.rows[y] ?? []
-      const at = y > from.row ? row.findIndex(({ joint }) => joint !== undefined) : -1
+      const at = y > from.row ? row.findIndex(({ separator }) => separator !== undefined) : -1
       if (at < 0) lines.push((' '.repeat(start) + textFrom(start)).trimEnd())
-      else lines.push(`${lines.pop()}${row[at]?.joint}${textFrom(lineWidth(row.slice(0, at)))}`)
+      else lines.push(`${lines.pop()}${row[at]?.separator}${textFrom(lineWidth(row.slice(0, at)))}`)
     }
     const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)))
     return lines

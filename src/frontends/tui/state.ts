@@ -87,7 +87,7 @@ export class ChatState {
   }
 
   /** A word that goes away by itself. */
-  say(text: string): void {
+  showFlash(text: string): void {
     this.flash = text
     clearTimeout(this.flashTimer)
     this.flashTimer = setTimeout(() => {
@@ -121,7 +121,7 @@ export class ChatState {
         return this.dismiss(this.overlays.find(event.id), true)
       case 'notice':
         // A window may cover the whole transcript.
-        return this.dialog?.content.kind === 'window' ? this.say(oneLine(event.text, 300)) : undefined
+        return this.dialog?.content.kind === 'window' ? this.showFlash(oneLine(event.text, 300)) : undefined
       case 'window':
         return this.showWindow(event.window.id)
       case 'report':

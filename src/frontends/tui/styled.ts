@@ -9,7 +9,7 @@ export interface Span {
   /** Later ones win. */
   styles: readonly Style[]
   /** Set where a row carries on a wrapped line: what joins it to the row above in a copy. */
-  joint?: string
+  separator?: string
 }
 
 export type Line = Span[]
@@ -59,7 +59,7 @@ export function splitLines(spans: Line): Line[] {
 }
 
 /** @param last the character that the row above ends with */
-export const continuation = (last?: string): Span => ({ text: '', styles: [], joint: last === ' ' ? ' ' : '' })
+export const continuation = (last?: string): Span => ({ text: '', styles: [], separator: last === ' ' ? ' ' : '' })
 
 export const wrap = (spans: Line, width: number): Line[] =>
   splitLines(spans).flatMap((line) => {
@@ -70,7 +70,7 @@ export const wrap = (spans: Line, width: number): Line[] =>
 
 /** For a cell of a table, whose rows are copied as they stand. */
 export const wrapCell = (spans: Line, width: number): Line[] =>
-  wrap(spans, width).map((row) => row.filter(({ joint }) => joint === undefined))
+  wrap(spans, width).map((row) => row.filter(({ separator }) => separator === undefined))
 
 /** Rows behind a mark on the first, and as much space on the others. */
 export function indent(rows: Line[], mark: Span): Line[] {

@@ -162,7 +162,9 @@ class Viewer implements Overlay {
       return void this.reload(this.scope, async () => {
         await this.review.revert(file.diff, hunk, this.scope)
         const wayBack = undoFor(this.state.session.waiting.items)
-        this.state.say(`Reverted ${hunk === undefined ? '' : 'a hunk of '}${file.name}. ${wayBack} brings it back.`)
+        this.state.showFlash(
+          `Reverted ${hunk === undefined ? '' : 'a hunk of '}${file.name}. ${wayBack} brings it back.`,
+        )
       })
     }
     if (toRevert || pager.press(key)) return
@@ -211,7 +213,8 @@ class Viewer implements Overlay {
   }
 
   private send(): void {
-    if (this.comments.size === 0) return this.state.say('There is no comment to send. Press c on a line to write one.')
+    if (this.comments.size === 0)
+      return this.state.showFlash('There is no comment to send. Press c on a line to write one.')
     this.state.overlays.remove(this)
     this.state.session.submit({ text: String(this.comments), literal: true }, { steer: true })
   }
