@@ -187,12 +187,13 @@ export class Controls {
     state.viewport.scroll(0)
     if (!text) return
     copy(display, text)
-    state.say(`Copied ${plural(text.length, 'character')}.`)
+    state.showFlash(`Copied ${plural(text.length, 'character')}.`)
   }
 
   private click({ row, column }: Point): void {
     const { session } = this.state
-    const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= column && column < to)
+    const x = column - marginFor(this.display.width)
+    const button = row === this.display.height - 1 && this.buttons.find(({ from, to }) => from <= x && x < to)
     const block = this.state.viewport.blockAtRow[row]
     if (button) session.call('run_command', { name: button.command }).catch((error) => session.noteFailure(error))
     else if (block) block.isToggled = !block.isToggled

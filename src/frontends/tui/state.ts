@@ -87,7 +87,7 @@ export class ChatState {
   }
 
   /** A word that goes away by itself. */
-  say(text: string): void {
+  showFlash(text: string): void {
     this.flash = text
     clearTimeout(this.flashTimer)
     this.flashTimer = setTimeout(() => {
@@ -115,13 +115,13 @@ export class ChatState {
         if (!event.client) this.editor.set([event.text, this.editor.value].filter(Boolean).join('\n\n'))
         return
       case 'question':
-        return this.pose(event.question)
+        return this.showQuestion(event.question)
       case 'question.closed':
       case 'window.closed':
         return this.dismiss(this.overlays.find(event.id), true)
       case 'notice':
         // A window may cover the whole transcript.
-        return this.dialog?.content.kind === 'window' ? this.say(oneLine(event.text, 300)) : undefined
+        return this.dialog?.content.kind === 'window' ? this.showFlash(oneLine(event.text, 300)) : undefined
       case 'window':
         return this.showWindow(event.window.id)
       case 'report':
@@ -155,12 +155,7 @@ export class ChatState {
     if (model === this.model) return
     this.model = model
     // By a timer, so that the first frame does not wait for the price data.
-    setTimeout(() => this.showContextWindow(), 100)
-  }
-
-  private async showContextWindow(): Promise<void> {
-    await this.session.lookUpWindow()
-    await this.statuses.refresh()
+    setTimeout(() => this.session.lookUpWindow().then(() => this.statuses.refresh()), 100)
   }
 
   private get untilPause(): number {
@@ -178,9 +173,9 @@ export class ChatState {
     this.redraw()
   }
 
-  private pose(question: Question): void {
+  private showQuestion(question: Question): void {
     if (!this.session.openQuestions.includes(question)) return
-    if (this.untilPause > 0) return void setTimeout(() => this.pose(question), this.untilPause)
+    if (this.untilPause > 0) return void setTimeout(() => this.showQuestion(question), this.untilPause)
     this.open(question, (answer) => {
       if (question.kind === 'approval' && answer.value === null) this.session.stop()
       else this.session.answer(question.id, answer)

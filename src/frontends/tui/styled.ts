@@ -9,7 +9,7 @@ export interface Span {
   /** Later ones win. */
   styles: readonly Style[]
   /** Set where a row carries on a wrapped line: what joins it to the row above in a copy. */
-  joint?: string
+  separator?: string
 }
 
 export type Line = Span[]
@@ -59,7 +59,7 @@ export function splitLines(spans: Line): Line[] {
 }
 
 /** @param last the character that the row above ends with */
-export const continuation = (last?: string): Span => ({ text: '', styles: [], joint: last === ' ' ? ' ' : '' })
+export const continuation = (last?: string): Span => ({ text: '', styles: [], separator: last === ' ' ? ' ' : '' })
 
 export const wrap = (spans: Line, width: number): Line[] =>
   splitLines(spans).flatMap((line) => {
@@ -70,12 +70,19 @@ export const wrap = (spans: Line, width: number): Line[] =>
 
 /** For a cell of a table, whose rows are copied as they stand. */
 export const wrapCell = (spans: Line, width: number): Line[] =>
-  wrap(spans, width).map((row) => row.filter(({ joint }) => joint === undefined))
+  wrap(spans, width).map((row) => row.filter(({ separator }) => separator === undefined))
 
-/** Rows behind a mark on the first and, unless `rest` is given, as much space on the others. */
-export function indent(rows: Line[], first: Span, rest: Span = span(' '.repeat(textWidth(first.text)))): Line[] {
-  return rows.map((row, index) => [index === 0 ? first : rest, ...row])
+/** Rows behind a mark on the first, and as much space on the others. */
+export function indent(rows: Line[], mark: Span): Line[] {
+  const space = span(' '.repeat(textWidth(mark.text)))
+  return rows.map((row, index) => [index === 0 ? mark : space, ...row])
 }
+
+/** Rows behind a bar that runs down them all. */
+export const withBar = (rows: Line[], bar = span('│ ', 'border')): Line[] => rows.map((row) => [bar, ...row])
+
+/** Exactly `height` rows, with blank ones at the end if need be. */
+export const padRows = (rows: Line[], height: number): Line[] => Array.from({ length: height }, (_, y) => rows[y] ?? [])
 
 export function truncate(line: Line, width: number): Line {
   const text = plainText(line)
