@@ -17,6 +17,7 @@ test('every code block is in a language that a test covers, or is known to be no
   const others = blocks.filter(({ language }) => !covered.includes(language))
   expect(others.map(({ page }) => page)).toEqual([
     'docs/architecture.md', // a diagram
+    'docs/architecture.md', // a declaration, out of its table
     'docs/language-servers.md', // a tool's result
     'docs/projects.md', // a tree of folders
     'docs/terminal.md', // tmux.conf
