@@ -100,10 +100,8 @@ export class Agent {
   sessionContext?: string
   /** What the `tool_result` handlers want it to know, until a message takes it along. */
   readonly pendingContext: string[] = []
-  /** Made when it is first needed. */
-  sandbox?: Sandbox
-  /** Those of plugins' hooks, by the plugin's data folder. */
-  readonly sandboxesByFolder = new Map<string, Sandbox>()
+  /** Each is made when it is first needed. Those of plugins' hooks go by the plugin's data folder. */
+  readonly sandboxes = new Map<string | undefined, Sandbox>()
   readonly scheduler = new Scheduler()
   /** What else has to be wound up when it ends. */
   readonly endings = new Set<() => Promise<unknown>>()
@@ -144,6 +142,11 @@ export class Agent {
   /** A sub-agent moves to its worktree before its first step. */
   set cwd(dir: string) {
     this.place = placeOf(dir)
+  }
+
+  /** That of the model's commands. */
+  get sandbox(): Sandbox | undefined {
+    return this.sandboxes.get(undefined)
   }
 
   get isMain(): boolean {
@@ -258,6 +261,6 @@ export class Agent {
   async endWhatItStarted(): Promise<void> {
     for (const child of this.children.keys()) child.stop(new Error('Its agent has ended.'))
     await Promise.allSettled([this.jobs.stopAll(), ...this.children.values(), ...[...this.endings].map((end) => end())])
-    await Promise.all([this.sandbox, ...this.sandboxesByFolder.values()].map((sandbox) => sandbox?.end()))
+    await Promise.all([...this.sandboxes.values()].map((sandbox) => sandbox.end()))
   }
 }

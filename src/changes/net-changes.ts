@@ -1,6 +1,6 @@
 // What some of a session's changes did to files, all told.
 import { resolve } from 'node:path'
-import type { Moves } from '../sandbox/git/moves.ts'
+import { type Moves, swapped } from '../sandbox/git/moves.ts'
 import type { FileChange, Version } from '../store/records.ts'
 import type { Logged } from '../store/session-state.ts'
 import { blobOf, isFolder, reasonOf } from './checkpoints/version.ts'
@@ -116,11 +116,9 @@ export function netChanges(chosen: readonly Logged[], all: readonly Logged[] = [
 
 /** As if each change had been made the other way round. */
 export function opposite({ roots, files }: NetChanges): NetChanges {
-  const swapped = (runs: Run[]): Run[] =>
-    runs.toReversed().map((run) => ({ ...run, before: run.after, after: run.before }))
   return {
     ...noChanges(),
     roots,
-    files: new Map([...files].map(([path, { runs }]) => [path, { runs: swapped(runs) }])),
+    files: new Map([...files].map(([path, { runs }]) => [path, { runs: runs.toReversed().map(swapped) }])),
   }
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../core/errors.ts'
 import type { Warning } from '../core/types.ts'
 import type { Checkout } from '../project/checkout.ts'
 import type { Moves } from '../sandbox/git/moves.ts'
-import type { Changes, EntryBody, FileChange } from '../store/records.ts'
+import type { Changes, FileChange } from '../store/records.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import { isKeeping } from '../system/keeping.ts'
 import { realPath } from '../system/paths.ts'
@@ -84,16 +84,15 @@ export class Tracker {
   async watchFiles(checkout: Checkout, paths: string[]): Promise<() => Promise<void>> {
     await this.settle()
     const { BlobStore, beginActivity, compare, endActivity, snapshotAgain, snapshotFiles } = await watching()
-    const trySnapshot = (): { store: ReturnType<typeof BlobStore.current>; snapshot: Snapshot } | undefined => {
-      try {
-        const store = BlobStore.forWatching()
-        return { store, snapshot: snapshotFiles(store, checkout, paths) }
-      } catch (error) {
-        return void this.warn(checkout, 'edits', error)
-      }
+    let store: ReturnType<typeof BlobStore.current>
+    let snapshot: Snapshot
+    try {
+      store = BlobStore.forWatching()
+      snapshot = snapshotFiles(store, checkout, paths)
+    } catch (error) {
+      this.warn(checkout, 'edits', error)
+      return async () => this.recordUnwatched(checkout, paths)
     }
-    const { store, snapshot } = trySnapshot() ?? {}
-    if (!store || !snapshot) return async () => this.recordUnwatched(checkout, paths)
     this.warnOf(store)
     const { root } = snapshot
     const id = randomId()
@@ -119,11 +118,7 @@ export class Tracker {
   /** Notes what a confined command did in git. What it fetched is not for /undo to take back. */
   recordGit(root: string, moves: Moves): void {
     const git = [{ path: '.', ...moves, refs: moves.refs.filter(({ name }) => !name.startsWith('refs/remotes/')) }]
-    try {
-      this.record({ type: 'changes', author: 'command', root, files: [], git })
-    } catch {
-      // The next message finds that the log cannot be written, and says so.
-    }
+    this.tryToRecord({ type: 'changes', author: 'command', root, files: [], git })
   }
 
   /** Runs a turn of the main agent. What jobs do before and after it is kept apart from it. */
@@ -234,7 +229,7 @@ export class Tracker {
   /** Puts the snapshot in the log first, so that a crash cannot hide what follows. */
   private begin(watch: string, { root, hash }: Snapshot): void {
     if (!this.hasTurn) return
-    this.append({ type: 'watch', watch, root, snapshot: hash })
+    this.log.append(this.log.main, { type: 'watch', watch, root, snapshot: hash })
     this.running.add(watch)
   }
 
@@ -243,22 +238,22 @@ export class Tracker {
     return this.log.changes.length > 0 || this.log.main.entries.some(({ type }) => type === 'turn')
   }
 
-  private append(body: EntryBody): void {
-    this.log.append(this.log.main, body)
-  }
-
   private record(changes: Changes): void {
     const own = this.isInTurn ? undefined : this.ownWork
     if (own && own.owner !== this.lastOwner && changes.files.length > 0 && changes.author !== 'unknown') {
-      this.append({ type: 'turn', text: own.text })
+      this.log.append(this.log.main, { type: 'turn', text: own.text })
       this.lastOwner = own.owner
     }
-    if (this.hasTurn || this.log.openWatches.has(changes.watch ?? '')) this.append(changes)
+    if (this.hasTurn || this.log.openWatches.has(changes.watch ?? '')) this.log.append(this.log.main, changes)
   }
 
   private recordUnwatched({ root }: Checkout, unwatched = ['.']): void {
+    this.tryToRecord({ type: 'changes', author: 'unknown', root, files: [], unwatched })
+  }
+
+  private tryToRecord(changes: Changes): void {
     try {
-      this.record({ type: 'changes', author: 'unknown', root, files: [], unwatched })
+      this.record(changes)
     } catch {
       // The next message finds that the log cannot be written, and says so.
     }

@@ -1,6 +1,7 @@
 // Which files are a server's, and what has become of them on the disk.
 import { basename, dirname, join, relative } from 'node:path'
 import type { LanguageServer } from '../settings/settings.ts'
+import { attempt } from '../system/attempt.ts'
 import { readText, stampOf, statOf } from '../system/files.ts'
 import { globMatcher } from '../system/glob.ts'
 import { directoriesDown, isInside } from '../system/paths.ts'
@@ -21,13 +22,7 @@ export const projectOf = ({ root_markers = [] }: LanguageServer, root: string, p
   directoriesDown(root, dirname(path)).findLast((dir) => root_markers.some((name) => statOf(join(dir, name)))) ?? root
 
 /** Nothing for a file that is missing, unreadable or too large. */
-export function textOf(path: string): string | undefined {
-  try {
-    return readText(path)
-  } catch {
-    return undefined
-  }
-}
+export const textOf = (path: string): string | undefined => attempt(() => readText(path))
 
 /** The stamp of each source and manifest that git does not ignore. */
 export async function stampsOf(config: LanguageServer, root: string): Promise<Map<string, string>> {

@@ -2,7 +2,7 @@
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
 import { withoutSecrets } from '../sandbox/environment.ts'
 import type { LanguageServer, Settings } from '../settings/settings.ts'
-import { statOf } from '../system/files.ts'
+import { isExecutable, statOf } from '../system/files.ts'
 import { expandHome, isInside, realPath, resolvePath } from '../system/paths.ts'
 import { type Group, spawnGroup } from '../system/process.ts'
 
@@ -24,10 +24,7 @@ export function launch(
   const dirs = (process.env.PATH ?? '').split(delimiter).filter(isTrusted)
   const isPath = command.includes('/')
   const candidates = isPath ? [expandHome(command)] : dirs.map((dir) => join(dir, command))
-  const program = candidates.filter(isTrusted).find((path) => {
-    const stats = statOf(path)
-    return stats?.isFile() && stats.mode & 0o111
-  })
+  const program = candidates.filter(isTrusted).find(isExecutable)
   if (!program)
     throw new Error(
       `${command} is not ${isPath ? 'a program' : 'on the PATH'} outside the folders that the model may write`,

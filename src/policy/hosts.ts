@@ -21,13 +21,7 @@ export function hostNameOf(text: string): string {
 }
 
 /** The listed ports of this machine, which appear inside the sandbox too. */
-export const forwardedPorts = ({
-  hosts,
-  deny,
-}: {
-  hosts: string[]
-  deny: string[]
-}): { host: string; port: number }[] =>
+export const forwardedPorts = (hosts: string[], deny: string[] = []): { host: string; port: number }[] =>
   hosts.flatMap((entry) => {
     const [, host = '', port] = /^(.+):(\d+)$/.exec(entry) ?? []
     const isOpen = isLoopback(host) && !findRule(deny, { tools: ['network'], texts: [entry, host] }, true)

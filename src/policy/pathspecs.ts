@@ -37,12 +37,13 @@ function fromRoot(pattern: string, roots: string[]): string[] {
   })
 }
 
+/** @param roots the checkout's, and those of the checkouts that it is a copy of */
+export const deniedGlobs = (deny: string[], roots: string[]): string[] =>
+  deny.filter((rule) => rule.startsWith('read:')).flatMap((rule) => fromRoot(rule.slice('read:'.length).trim(), roots))
+
 /** Undefined if git has no way to say one of the rules. */
 export function deniedPathspecs({ rules, project }: Policy, magic: 'top' | 'top,exclude'): string[] | undefined {
-  const roots = [project.root, ...originsOf(project)]
-  const globs = rules.deny
-    .filter((rule) => rule.startsWith('read:'))
-    .flatMap((rule) => fromRoot(rule.slice('read:'.length).trim(), roots))
+  const globs = deniedGlobs(rules.deny, [project.root, ...originsOf(project)])
   if (globs.some((glob) => UNKNOWN_TO_GIT.test(glob))) return undefined
   return [...new Set(globs)].flatMap((glob) => [glob, `${glob}/**`]).map((glob) => `:(${magic},glob,icase)${glob}`)
 }

@@ -42,7 +42,7 @@ export function reservationOf(port: number, { providers, mcpServers, hosts }: Po
       [localPort(url), `the MCP server ${name}`],
       [oauth?.port, `the sign-in to ${name}`],
     ]),
-    ...forwardedPorts({ hosts, deny: [] }).map((each): Claim => [each.port, "one of the sandbox's hosts"]),
+    ...forwardedPorts(hosts).map((each): Claim => [each.port, "one of the sandbox's hosts"]),
     ...Object.keys(process.env)
       .filter((name) => /^(https?|all)_proxy$/i.test(name))
       .map((name): Claim => [localPort(process.env[name]), `the proxy that ${name} names`]),

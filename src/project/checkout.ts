@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { messageOf } from '../core/errors.ts'
 import { CacheFile } from '../system/cache-file.ts'
-import { stampOf, statOf } from '../system/files.ts'
+import { stampOf, statOf, textOf } from '../system/files.ts'
 import { directoriesDown, isInside, realPath, worktreesDir } from '../system/paths.ts'
 import type { GitFacts } from './git.ts'
 
@@ -68,23 +67,17 @@ export async function inspectCheckout(cwd: string, known?: Checkout): Promise<Ch
 }
 
 /** Read from HEAD on each call: it changes often, and starting git would cost more than a whole step. */
-function branchIn(gitDir: string): string | undefined {
-  if (!statOf(join(gitDir, 'HEAD'))?.isFile()) return undefined
-  return /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(readFileSync(join(gitDir, 'HEAD'), 'utf8'))?.[1]
-}
+const branchIn = (gitDir: string): string | undefined =>
+  /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(textOf(join(gitDir, 'HEAD')) ?? '')?.[1]
+
+/** A folder's `.git`, or what that names if it is a file. */
+export const gitDirOf = (folder: string): string =>
+  resolve(folder, /^gitdir: (.+)/.exec(textOf(join(folder, '.git')) ?? '')?.[1]?.trim() ?? '.git')
 
 export const currentBranch = ({ git }: Checkout): string | undefined => git && branchIn(git.dir)
 
 /** For lists of many directories, where git cannot be asked about each. */
 export function branchAt(cwd: string): string | undefined {
   const top = statOf(cwd) && topOf(cwd)
-  if (!top) return undefined
-  const marker = join(top, '.git')
-  try {
-    const linked = statOf(marker)?.isFile() && /^gitdir: (.+)/.exec(readFileSync(marker, 'utf8'))?.[1]
-    return branchIn(linked ? resolve(top, linked) : marker)
-  } catch {
-    // One checkout that cannot be read is no reason to lose the list.
-    return undefined
-  }
+  return top && branchIn(gitDirOf(top))
 }

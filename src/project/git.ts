@@ -11,6 +11,14 @@ interface GitOptions extends RunOptions {
 
 const WITHOUT_HOOKS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': '' }
 
+/** The variables for a commit of Rille's own. */
+export const AUTHOR = {
+  GIT_AUTHOR_NAME: 'Rille',
+  GIT_AUTHOR_EMAIL: 'rille@localhost',
+  GIT_COMMITTER_NAME: 'Rille',
+  GIT_COMMITTER_EMAIL: 'rille@localhost',
+}
+
 /** These read no file of the checkout, so no filter can run. */
 const UNFILTERED = /^(config|rev-parse|rev-list|for-each-ref|symbolic-ref|update-ref|index-pack|unpack-objects)$/
 

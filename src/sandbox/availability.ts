@@ -1,4 +1,4 @@
-import { readText, statOf } from '../system/files.ts'
+import { textOf } from '../system/files.ts'
 import { findProgram } from '../system/find-program.ts'
 
 /** By a system's id in /etc/os-release, or that of one it is like. */
@@ -12,7 +12,7 @@ const INSTALLERS: [RegExp, string][] = [
 ]
 
 function installAdvice(): string {
-  const release = statOf('/etc/os-release') ? readText('/etc/os-release') : ''
+  const release = textOf('/etc/os-release') ?? ''
   const ids = release.match(/^ID(_LIKE)?=.*/gm)?.join() ?? ''
   const command = INSTALLERS.find(([system]) => system.test(ids))?.[1]
   return command ? `Install it with: ${command}` : "Install your system's bubblewrap package."

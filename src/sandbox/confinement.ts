@@ -95,9 +95,9 @@ export class Confiner {
   constructor(
     private readonly checkout: Checkout,
     readonly terms: Terms,
-    private readonly toolchains: Toolchains,
+    readonly toolchains: Toolchains,
     /** Gives the paths that git obeys because the repository names them. */
-    private readonly obeyedByGit: () => string[] = () => [],
+    private readonly obeyedByGit: () => string[],
   ) {
     const { root, git } = checkout
     const fromRoot = (path: string): string => resolvePath(root, path)

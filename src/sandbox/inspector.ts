@@ -4,12 +4,7 @@ import { shortPath } from '../system/paths.ts'
 import { InspectionNote } from './after-crash.ts'
 import { type Confiner, isWithin } from './confinement.ts'
 import { isRepository, type Obeyed, obeyedAmong, plantedIn, putBack, sayAside, setAside } from './quarantine.ts'
-
-export interface Keeper {
-  /** Resolves for yes, and throws why not. `aside` is where the path is until then. */
-  mayKeep(path: string, aside: string): Promise<void>
-  warn(text: string): void
-}
+import type { Supervisor } from './supervisor.ts'
 
 export class Inspector {
   /** What no confined command made, or what the user has agreed to. */
@@ -49,24 +44,24 @@ export class Inspector {
   }
 
   /** Sets aside each path that a command has planted. Gives a function that asks whether to keep them, and gives what to tell the model. */
-  async inspect(confiner: Confiner, hasJustEnded: boolean): Promise<(keeper: Keeper) => Promise<string[]>> {
+  async inspect(confiner: Confiner, hasJustEnded: boolean): Promise<(supervisor: Supervisor) => Promise<string[]>> {
     const found = confiner.find()
     this.see(confiner.obeyedAmong(found), hasJustEnded)
     const now = this.obeyed(confiner, found)
     const planted = await plantedIn(now, this.accepted)
     for (const [path, identity] of now) if (!planted.includes(path)) this.accepted.set(path, identity)
     const asides = planted.map((path) => [path, setAside(path)] as const)
-    return async (keeper) => {
+    return async (supervisor) => {
       const notes: string[] = []
       for (const [path, aside] of asides) {
         try {
-          await keeper.mayKeep(path, aside)
+          await supervisor.mayKeep(path, aside)
           putBack(aside, path)
           this.accepted.set(path, this.obeyed(confiner, found).get(path) ?? '')
           this.note.update(this.accepted)
         } catch (error) {
           const text = sayAside(shortPath(path, this.cwd), shortPath(aside, this.cwd))
-          keeper.warn(text)
+          supervisor.warn(text)
           notes.push(`${text} ${messageOf(error)}`)
         }
       }

@@ -2,6 +2,7 @@
 
 import { readdirSync, readlinkSync } from 'node:fs'
 import { endianness } from 'node:os'
+import { attempt } from '../system/attempt.ts'
 import { textOf } from '../system/files.ts'
 
 export interface Listener {
@@ -18,15 +19,7 @@ export const JOB_MARK = 'RILLE_JOB_MARK'
 const LISTENING = /^ *\d+: ([\dA-F]+):([\dA-F]{4}) \S+ 0A (?: *\S+){5} +(\d+) /gm
 
 /** A process may end at any moment. */
-function orEmpty(read: () => string): string {
-  try {
-    return read()
-  } catch {
-    return ''
-  }
-}
-
-const numbersIn = (dir: string): string[] => orEmpty(() => readdirSync(dir).join(' ')).match(/\b\d+\b/g) ?? []
+const numbersIn = (dir: string): string[] => attempt(() => readdirSync(dir))?.filter((name) => /^\d+$/.test(name)) ?? []
 
 const readProc = (path: string): string => textOf(path, 'latin1') ?? ''
 
@@ -66,7 +59,7 @@ export function socketMarks(pid: number): Map<string, string> {
     const mark = own ?? processes.find((other) => other.mark && other.session === session)?.mark
     if (!mark) continue
     for (const fd of numbersIn(`${dir}/fd`)) {
-      const inode = /^socket:\[(\d+)\]$/.exec(orEmpty(() => readlinkSync(`${dir}/fd/${fd}`)))?.[1]
+      const inode = /^socket:\[(\d+)\]$/.exec(attempt(() => readlinkSync(`${dir}/fd/${fd}`)) ?? '')?.[1]
       if (inode) marks.set(inode, mark)
     }
   }

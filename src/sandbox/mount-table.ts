@@ -1,17 +1,10 @@
-// The kernel's own account of a sandbox's mounts. It drops one whose file is replaced, whatever the inode's number.
-import { readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { textOf } from '../system/files.ts'
 import { isInside } from '../system/paths.ts'
 import type { Mount } from './mounts.ts'
 
 /** Empty once the process has gone. */
-export function mountTable(pid: number | 'self'): string {
-  try {
-    return readFileSync(`/proc/${pid}/mountinfo`, 'utf8')
-  } catch {
-    return ''
-  }
-}
+export const mountTable = (pid: number | 'self'): string => textOf(`/proc/${pid}/mountinfo`) ?? ''
 
 /** By mount point, the device and the path on it of the mount that is on top. */
 function originsIn(table: string): Map<string, { device: string; path: string }> {

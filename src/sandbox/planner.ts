@@ -19,7 +19,7 @@ import { type Toolchains, toolchainFinder } from './toolchains.ts'
 /** Works out what a sandbox's commands see under given terms. */
 export class Planner {
   /** Under the terms that were last asked about. */
-  view?: { confiner: Confiner; toolchains: Toolchains }
+  confiner?: Confiner
   private readonly findToolchains: (terms: Terms) => Toolchains
 
   constructor(
@@ -33,7 +33,7 @@ export class Planner {
 
   /** Where a path under /tmp lies outside, unless it means a file of the real /tmp, which commands cannot see. */
   locate(path: string, terms: Terms): string | undefined {
-    const { confiner } = this.viewUnder(terms)
+    const confiner = this.confinerFor(terms)
     const top = join('/tmp', path.split('/')[2] ?? '')
     const isReal = [realPath(homedir()), ...confiner.shown].some((dir) => isInside(top, dir))
     if (process.platform !== 'linux' || (path !== '/tmp' && isReal)) return undefined
@@ -43,22 +43,18 @@ export class Planner {
       : undefined
   }
 
-  private viewUnder(terms: Terms): NonNullable<Planner['view']> {
+  private confinerFor(terms: Terms): Confiner {
     const toolchains = this.findToolchains(terms)
-    if (
-      !this.view?.confiner.isCurrent ||
-      !isDeepStrictEqual([this.view.confiner.terms, this.view.toolchains], [terms, toolchains])
-    )
-      this.view = {
-        confiner: new Confiner(this.checkout, terms, toolchains, () => this.git?.obeyed() ?? []),
-        toolchains,
-      }
-    return this.view
+    const last = this.confiner
+    if (last?.isCurrent && isDeepStrictEqual([last.terms, last.toolchains], [terms, toolchains])) return last
+    this.confiner = new Confiner(this.checkout, terms, toolchains, () => this.git?.obeyed() ?? [])
+    return this.confiner
   }
 
   planFor(terms: Terms): { plan: Plan; confiner: Confiner; found: string[] } {
     try {
-      const { confiner, toolchains } = this.viewUnder(terms)
+      const confiner = this.confinerFor(terms)
+      const { toolchains } = confiner
       const found = confiner.find()
       this.inspector.see(confiner.obeyedAmong(found))
       const standIns = [
@@ -67,7 +63,7 @@ export class Planner {
         ...[...toolchains.moved].map(([path, source]) => bind('ro-bind', path, source)),
       ]
       const devices = devicePaths(terms.devices).filter(statOf)
-      const forwarded = new Map(forwardedPorts(terms).map((each) => [each.port, each]))
+      const forwarded = new Map(forwardedPorts(terms.hosts, terms.deny).map((each) => [each.port, each]))
       const plan: Plan = {
         confinement: confiner.confinementOf(found, this.inspector.isCommands),
         extra: [

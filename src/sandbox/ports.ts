@@ -4,14 +4,10 @@ import type { JobPort } from '../system/process.ts'
 import type { Cell } from './cell.ts'
 import { JOB_MARK, listeningPorts, socketMarks } from './listening.ts'
 import { Relay, type Target } from './relay.ts'
-
-export interface PortKeeper {
-  /** What a port of the machine is kept for, if anything. */
-  reservationOf(port: number): string | undefined
-}
+import type { Supervisor } from './supervisor.ts'
 
 interface Job {
-  keeper: PortKeeper
+  supervisor: Supervisor
   onPorts(ports: JobPort[]): void
 }
 
@@ -125,7 +121,7 @@ export class Ports {
     const { port, mark = '' } = service
     const job = this.jobs.get(mark)
     const isOwn = [...this.members.values()].some(({ own }) => [...own.values()].includes(port))
-    const purpose = job?.keeper.reservationOf(port) ?? (isOwn ? "the sandbox's proxy" : undefined)
+    const purpose = job?.supervisor.reservationOf(port) ?? (isOwn ? "the sandbox's proxy" : undefined)
     if (purpose) service.refusal = `that port is kept for ${purpose}`
     if (job && !service.refusal && !service.published) {
       service.published = new Relay(service)

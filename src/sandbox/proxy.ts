@@ -16,17 +16,11 @@ class Refused extends Error {}
 
 /** This machine, and the link on which clouds serve their credentials. */
 const NEARBY = new BlockList()
-for (const [address, bits] of [
-  ['0.0.0.0', 8],
-  ['127.0.0.0', 8],
-  ['169.254.0.0', 16],
-] as const)
-  NEARBY.addSubnet(address, bits)
-for (const [address, bits] of [
-  ['::', 127],
-  ['fe80::', 10],
-] as const)
-  NEARBY.addSubnet(address, bits, 'ipv6')
+NEARBY.addSubnet('0.0.0.0', 8)
+NEARBY.addSubnet('127.0.0.0', 8)
+NEARBY.addSubnet('169.254.0.0', 16)
+NEARBY.addSubnet('::', 127, 'ipv6')
+NEARBY.addSubnet('fe80::', 10, 'ipv6')
 
 const ignore = (): void => {}
 
@@ -60,7 +54,7 @@ async function open(url: URL, admit: Admit): Promise<Duplex> {
 
   const host = hostname.replace(/^\[|\]$/g, '')
   const addresses = await lookup(host, { all: true })
-  // Whoever owns a name can point it anywhere, so leave to reach it is no leave to reach this machine.
+  // Whoever owns a name can point it anywhere, so permission to reach it is none to reach this machine.
   const isNearby = addresses.some(({ address, family }) => NEARBY.check(address, family === 6 ? 'ipv6' : 'ipv4'))
   if (isNearby && !isIP(host) && !isLoopback(host))
     throw new Refused(`${host} leads to this machine or its link. List its address instead.`)

@@ -18,23 +18,14 @@ const SYSTEM = [
   ...['/etc/passwd', '/etc/group', '/etc/localtime'],
 ]
 
-interface ReadOnlyProgram {
-  checkout: Checkout
-  scratch: Scratch
-  hidden: string[]
-  program: string
-  /** Others that it may read. */
-  files: string[]
-}
-
-/** The shell words to put before the program. Undefined where this cannot be done. */
-export function readOnlyWrapper({
-  checkout: { root, git },
-  scratch,
-  hidden,
-  program,
-  files,
-}: ReadOnlyProgram): string | undefined {
+/** The shell words to put before a program that may also read `files`. Undefined where this cannot be done. */
+export function readOnlyWrapper(
+  { root, git }: Checkout,
+  scratch: Scratch,
+  hidden: string[],
+  program: string,
+  files: string[],
+): string | undefined {
   const found = findConfiner(root)
   const filter = noProcessesFilter()
   if (process.platform !== 'linux' || !filter || 'problem' in found) return undefined

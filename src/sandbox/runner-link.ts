@@ -6,7 +6,7 @@ import { whenAborted } from '../core/async.ts'
 import { causeOf } from '../core/errors.ts'
 import { oneLine } from '../core/text.ts'
 import { shipped } from '../system/paths.ts'
-import { childProcess, type Exit, type OnOutput } from '../system/process.ts'
+import { childProcess, type Exit, type OnOutput, type RunOptions } from '../system/process.ts'
 import type { Seed } from './home/seeding.ts'
 import type { Order, Report, Targets } from './protocol.ts'
 
@@ -99,12 +99,10 @@ export class RunnerLink {
     return socket
   }
 
-  async run(
-    order: Pick<Extract<Order, { type: 'run' }>, 'argv' | 'options'>,
-    signal: AbortSignal,
-    onOutput: OnOutput,
-  ): Promise<Exit> {
-    const running = this.order({ type: 'run', ...order }, onOutput)
+  /** As `runProcess`, but inside. A command could stop the runner's clock, so a time limit has to come as the signal. */
+  readonly run = async (argv: readonly string[], options: RunOptions, onOutput: OnOutput): Promise<Exit> => {
+    const { cwd, env, input, isJob, signal = new AbortController().signal } = options
+    const running = this.order({ type: 'run', argv, options: { cwd, env, input, isJob } }, onOutput)
     const id = this.lastId
     let overdue: NodeJS.Timeout | undefined
     const stopListening = whenAborted(signal, () => {

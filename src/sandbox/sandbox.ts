@@ -9,23 +9,19 @@ import { type Cell, startCell, Unavailable } from './cell.ts'
 import type { Confiner } from './confinement.ts'
 import { Deadline } from './deadline.ts'
 import { gitFoldersDir } from './git/folder.ts'
-import { PrivateGit, type Witness } from './git/private-git.ts'
+import { PrivateGit } from './git/private-git.ts'
 import { explainRefusal } from './hints.ts'
-import { Inspector, type Keeper } from './inspector.ts'
+import { Inspector } from './inspector.ts'
 import { Planner } from './planner.ts'
-import { type PortKeeper, Ports } from './ports.ts'
+import { Ports } from './ports.ts'
 import { readOnlyWrapper } from './read-only-wrapper.ts'
 import { Scratch } from './scratch.ts'
+import type { Supervisor } from './supervisor.ts'
 import type { Terms } from './terms.ts'
-
-/** Whom a confined command's requests go to. Each resolves for yes, and throws why not. */
-export interface Warden extends Keeper, PortKeeper, Witness {
-  mayReach(host: string, signal: AbortSignal): Promise<void>
-}
 
 interface Running {
   cell: Cell
-  warden: Warden
+  supervisor: Supervisor
   signal: AbortSignal
   deadline: Deadline
   /** By host, so that each is asked about once, however many connections a command opens. */
@@ -74,14 +70,14 @@ export class Sandbox {
 
   /** Runs a program inside. Its notes tell the model what was refused on the way. */
   async run(
-    { terms, warden }: { terms: Terms; warden: Warden },
+    { terms, supervisor }: { terms: Terms; supervisor: Supervisor },
     argv: readonly string[],
     { cwd, env, input, isJob, onPorts, timeoutMs, signal = new AbortController().signal }: RunOptions,
     onOutput: OnOutput,
   ): Promise<Exit & { notes: string[] }> {
     const earlier = await this.inspect()
     const ended = new AbortController()
-    const begun = this.exclusive(() => this.begin(terms, warden, ended.signal, timeoutMs))
+    const begun = this.exclusive(() => this.begin(terms, supervisor, ended.signal, timeoutMs))
     const command = await abortable(begun, signal).catch((error) => {
       void begun.then((unwanted) => this.finish(unwanted, ended)).catch(() => {})
       throw error instanceof Unavailable
@@ -91,9 +87,11 @@ export class Sandbox {
     const { cell, deadline, notes } = command
     let exit: Exit
     try {
-      const mark = onPorts && this.ports.follow({ keeper: warden, onPorts }, ended.signal)
-      const order = { argv, options: { cwd, input, isJob, env: { ...cell.env, ...env, ...mark } } }
-      exit = await eitherSignal(signal, deadline.signal, (either) => cell.runner.run(order, either, onOutput))
+      const mark = onPorts && this.ports.follow({ supervisor, onPorts }, ended.signal)
+      const options = { cwd, input, isJob, env: { ...cell.env, ...env, ...mark } }
+      exit = await eitherSignal(signal, deadline.signal, (either) =>
+        cell.runner.run(argv, { ...options, signal: either }, onOutput),
+      )
     } catch (error) {
       exit = { code: 137, timedOut: false, leftOrphans: false }
       notes.add(messageOf(error))
@@ -110,15 +108,14 @@ export class Sandbox {
 
   /** Takes the protected paths as they are now, after a call that was allowed to change them. */
   accept(): void {
-    if (this.planner.view && this.running.size > 0) this.inspector.accept(this.planner.view.confiner)
+    if (this.planner.confiner && this.running.size > 0) this.inspector.accept(this.planner.confiner)
   }
 
   /** A hint for the model, if the output of the last command shows that the sandbox was in its way. */
   explain(command: string, output: string, ok: boolean): string | undefined {
     const { latest, checkout } = this
-    const { view } = this.planner
-    if (!view || !latest) return undefined
-    const { confiner } = view
+    const { confiner } = this.planner
+    if (!confiner || !latest) return undefined
     return explainRefusal(
       {
         ...{ command, output, cwd: checkout.cwd, confinement: latest.plan.confinement },
@@ -129,10 +126,6 @@ export class Sandbox {
       },
       ok,
     )
-  }
-
-  locate(path: string, terms: Terms): string | undefined {
-    return this.planner.locate(path, terms)
   }
 
   asSeenInside(text: string): string {
@@ -159,8 +152,8 @@ export class Sandbox {
     if (!(await this.works(terms))) return undefined
     // No runner is needed for it, so one that was started only for the proof is ended again.
     if (!wasRunning) await this.exclusive(() => this.endIdle(true))
-    const { checkout, scratch } = this
-    return readOnlyWrapper({ checkout, scratch, hidden: this.planner.planFor(terms).plan.confinement.hidden, program, files })
+    const { hidden } = this.planner.planFor(terms).plan.confinement
+    return readOnlyWrapper(this.checkout, this.scratch, hidden, program, files)
   }
 
   async end(): Promise<void> {
@@ -170,25 +163,24 @@ export class Sandbox {
     this.scratch.remove()
   }
 
-  private async begin(terms: Terms, warden: Warden, signal: AbortSignal, timeoutMs?: number): Promise<Running> {
-    const notes = new Set<string>()
+  private async begin(terms: Terms, supervisor: Supervisor, signal: AbortSignal, timeoutMs?: number): Promise<Running> {
     const { cell, confiner, found } = await this.cellFor(terms)
     await this.ports.update()
     if (this.running.size === 0) this.inspector.accept(confiner, found)
-    for (const note of (await this.git?.synchronize(cell, warden, this.running.size === 0)) ?? []) notes.add(note)
+    const notes = new Set(await this.git?.synchronize(cell, supervisor, this.running.size === 0))
     for (const dir of cell.widened.splice(0)) {
       const text = `The rules hide so many files in ${shortPath(dir, this.checkout.cwd)} that commands see none of that folder.`
-      warden.warn(text)
+      supervisor.warn(text)
       notes.add(text)
     }
-    this.warnOfExposure(cell, confiner, warden)
-    const command: Running = { cell, warden, signal, deadline: new Deadline(timeoutMs), answers: new Map(), notes }
+    this.warnOfExposure(cell, confiner, supervisor)
+    const command: Running = { cell, supervisor, signal, deadline: new Deadline(timeoutMs), answers: new Map(), notes }
     this.running.add(command)
     return command
   }
 
   /** A running cell cannot be given a mount, and loses the one on a file that is replaced. */
-  private warnOfExposure(latest: Cell, confiner: Confiner, warden: Warden): void {
+  private warnOfExposure(latest: Cell, confiner: Confiner, supervisor: Supervisor): void {
     for (const cell of [...this.cells].filter((each) => each !== latest)) {
       const known = this.exposed.get(cell) ?? new Set()
       const paths = cell
@@ -197,7 +189,7 @@ export class Sandbox {
       this.exposed.set(cell, new Set([...known, ...paths]))
       const names = listed(paths.map((path) => shortPath(path, this.checkout.cwd)))
       if (names)
-        warden.warn(
+        supervisor.warn(
           `A job that began before ${names} was saved can now read it. Restart the job to hide it again. See /jobs.`,
         )
     }
@@ -219,24 +211,24 @@ export class Sandbox {
   }
 
   /** Carries out what commands did in git, and deals with what they planted. Gives what to tell the model. */
-  private async review({ warden }: Running, ended?: Running): Promise<string[]> {
+  private async review({ supervisor }: Running, ended?: Running): Promise<string[]> {
     const [carried, ask] = await this.exclusive(async () => {
       const writer = ended ?? [...this.running].findLast(({ cell }) => this.git?.isIn(cell))
       const notes = writer ? await this.carryGit(writer, ended !== undefined && this.running.size === 1) : []
-      const confiner = this.running.size > 0 ? this.planner.view?.confiner : undefined
+      const confiner = this.running.size > 0 ? this.planner.confiner : undefined
       return [notes, confiner && (await this.inspector.inspect(confiner, ended !== undefined))] as const
     })
     // Asking may run a hook in this very sandbox, so others must be able to go on meanwhile.
-    return [...carried, ...(ask ? await ask(warden) : [])]
+    return [...carried, ...(ask ? await ask(supervisor) : [])]
   }
 
   /** That takes a runner, so a new one is started if the command's own has ended. */
-  private async carryGit({ cell, warden }: Running, isIdle: boolean): Promise<string[]> {
-    if (!this.git?.isIn(cell) || !this.planner.view) return []
+  private async carryGit({ cell, supervisor }: Running, isIdle: boolean): Promise<string[]> {
+    if (!this.git?.isIn(cell) || !this.planner.confiner) return []
     const live = cell.runner.hasEnded
-      ? await this.cellFor(this.planner.view.confiner.terms).catch(() => undefined)
+      ? await this.cellFor(this.planner.confiner.terms).catch(() => undefined)
       : { cell }
-    return live ? this.git.carryOut(live.cell, warden, isIdle) : []
+    return live ? this.git.carryOut(live.cell, supervisor, isIdle) : []
   }
 
   private async cellFor(terms: Terms): Promise<{ cell: Cell; confiner: Confiner; found: string[] }> {
@@ -268,7 +260,7 @@ export class Sandbox {
     if (!newest) return Promise.reject(new Error('No command is running.'))
     const known = commands.find(({ answers }) => answers.has(host))?.answers.get(host)
     // The time that a person takes to answer is not the command's.
-    const answer = known ?? newest.deadline.pausedFor(newest.warden.mayReach(host, newest.signal))
+    const answer = known ?? newest.deadline.pausedFor(newest.supervisor.mayReach(host, newest.signal))
     if (!known) newest.answers.set(host, answer)
     answer.catch((error) => newest.notes.add(`The sandbox refused a connection to ${host}. ${messageOf(error)}`))
     return answer

@@ -1,38 +1,31 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { randomId } from '../core/async.ts'
-import { codeOf } from '../core/errors.ts'
-import { removeTree, statOf } from '../system/files.ts'
+import { removeTree, statOf, textOf } from '../system/files.ts'
 import { isKeeping } from '../system/keeping.ts'
+import { isAlive } from '../system/lock.ts'
 import { cacheDir, realPath } from '../system/paths.ts'
 
 const UNUSED_MS = 30 * 24 * 3_600_000
 
 function folder(...parts: string[]): string {
-  const path = join(cacheDir(), 'sandbox', ...parts)
+  const path = join(...parts)
   mkdirSync(path, { recursive: true, mode: 0o700 })
   return realPath(path)
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0)
-  } catch (error) {
-    return codeOf(error) === 'ESRCH'
-  }
 }
 
 /** A checkout's own folder. Those of checkouts that are gone, or have long been unused, are removed. */
 function lastingFolder(root: string): string {
   // With a dash for the dot, it is one that commands of an older Rille could write, and plant links in.
-  const own = folder('caches', `${root.replace(/\W+/g, '-').slice(-80)}.${crc32(root).toString(16)}`)
+  const name = `${root.replace(/\W+/g, '-').slice(-80)}.${crc32(root).toString(16)}`
+  const own = folder(cacheDir(), 'sandbox', 'caches', name)
   writeFileSync(join(own, 'checkout'), root)
   for (const dir of readdirSync(dirname(own)).map((name) => join(dirname(own), name))) {
     const mark = statOf(join(dir, 'checkout'))
     const isStale = Date.now() - ((mark ?? statOf(dir))?.mtimeMs ?? 0) > UNUSED_MS
-    const checkout = mark?.isFile() && readFileSync(join(dir, 'checkout'), 'utf8')
+    const checkout = textOf(join(dir, 'checkout'))
     if (isStale || (checkout && !statOf(checkout))) removeTree(dir)
   }
   return own
@@ -53,14 +46,13 @@ export class Scratch {
   private readonly store: string
 
   constructor(root: string) {
-    const parent = folder('running', hostname())
+    const parent = folder(cacheDir(), 'sandbox', 'running', hostname())
     // What a killed Rille left behind.
-    for (const name of readdirSync(parent)) if (hasEnded(Number.parseInt(name, 10))) removeTree(join(parent, name))
-    const name = `${process.pid}-${randomId()}`
-    this.dir = folder('running', hostname(), name)
-    this.tmp = folder('running', hostname(), name, 'tmp')
-    this.varTmp = folder('running', hostname(), name, 'var-tmp')
-    this.store = isKeeping() ? lastingFolder(root) : folder('running', hostname(), name, 'store')
+    for (const name of readdirSync(parent)) if (!isAlive(Number.parseInt(name, 10))) removeTree(join(parent, name))
+    this.dir = folder(parent, `${process.pid}-${randomId()}`)
+    this.tmp = folder(this.dir, 'tmp')
+    this.varTmp = folder(this.dir, 'var-tmp')
+    this.store = isKeeping() ? lastingFolder(root) : folder(this.dir, 'store')
     this.caches = this.cacheFolder('caches')
     this.blanks = { file: join(this.dir, 'file'), folder: join(this.dir, 'folder') }
     writeFileSync(this.blanks.file, '', { mode: 0 })

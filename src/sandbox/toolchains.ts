@@ -3,27 +3,20 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { type Checkout, originsOf } from '../project/checkout.ts'
 import { isInside, realPath, resolvePath } from '../system/paths.ts'
-import { findCaches } from './home/caches.ts'
+import { type Caches, findCaches } from './home/caches.ts'
 import { findInstallations } from './home/installations.ts'
-import type { Seed } from './home/seeding.ts'
 import { findSettings } from './home/settings.ts'
 import { findStandIns } from './home/stand-ins.ts'
 import { Survey } from './home/survey.ts'
 import type { Terms } from './terms.ts'
 
-export interface Toolchains {
+export interface Toolchains extends Omit<Caches, 'store'> {
   /** As they are spelt. Links on the way to them are made inside too. */
   readable: string[]
   /** Credentials that lie in those. */
   secret: string[]
   /** By real path, the settings that commands get in place of the user's own. */
   copies: Map<string, string>
-  /** By the path at which commands see it, a folder of the private caches. */
-  private: Map<string, string>
-  /** By the path at which commands see it, a folder of the user's whose own path a private one has taken. */
-  moved: Map<string, string>
-  seeds: Seed[]
-  env: NodeJS.ProcessEnv
 }
 
 type Grants = Pick<Terms, 'read' | 'write' | 'env'>

@@ -1,5 +1,4 @@
-import { type Dirent, readdirSync } from 'node:fs'
-import { statOf } from '../system/files.ts'
+import { entriesOf, statOf } from '../system/files.ts'
 
 const MAX_FOLDERS = 100_000
 /** A folder that changed this recently may change again without its time showing it. */
@@ -9,14 +8,6 @@ interface Folder {
   changedAt?: number
   folders: string[]
   found: string[]
-}
-
-function entriesOf(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true })
-  } catch {
-    return []
-  }
 }
 
 /** Finds the paths of a tree that pass a test, again and again. It reads only the folders that have changed. */

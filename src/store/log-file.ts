@@ -1,5 +1,6 @@
 import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs'
 import { causeOf, UsageError } from '../core/errors.ts'
+import { fromJson } from '../core/json.ts'
 import { checkVersion, PRIVATE_FILE, privateDir } from '../system/data-file.ts'
 import { writeAtomic } from '../system/files.ts'
 import { type Lock, lock } from '../system/lock.ts'
@@ -35,7 +36,7 @@ interface Line {
   start: number
   end: number
   /** Whatever it holds as JSON. Nothing about it has been checked. */
-  value?: Stamped
+  value: Stamped
 }
 
 /** Line by line, since a long session can be larger than one string may be. */
@@ -43,11 +44,7 @@ function parseLines(bytes: Buffer): Line[] {
   const lines: Line[] = []
   for (let start = 0; start < bytes.length; ) {
     const end = bytes.indexOf(10, start) + 1 || bytes.length
-    try {
-      lines.push({ start, end, value: Object(JSON.parse(bytes.toString('utf8', start, end))) })
-    } catch {
-      if (end - start > 1) lines.push({ start, end })
-    }
+    if (end - start > 1) lines.push({ start, end, value: Object(fromJson(bytes.toString('utf8', start, end))) })
     start = end
   }
   return lines

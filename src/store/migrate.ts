@@ -69,12 +69,12 @@ function fromVersion2(records: readonly Stamped[]): Stamped[] {
 }
 
 /** What a log's first line says or, if that is damaged, what the entries show: version 1 has no ids, and 2 no authors. */
-export function versionOf(lines: (Stamped | undefined)[]): number {
+export function versionOf(lines: Stamped[]): number {
   const [header] = lines
   if (header?.type === 'session' && typeof header.version === 'number') return header.version
-  const ids = lines.flatMap((line) => (line && isEntry(line) ? [typeof line.id] : []))
+  const ids = lines.flatMap((line) => (isEntry(line) ? [typeof line.id] : []))
   if (ids.length > 0 && !ids.includes('number')) return 1
-  return lines.some((line) => line?.type === 'changes' && !line.author) ? 2 : LOG_VERSION
+  return lines.some((line) => line.type === 'changes' && !line.author) ? 2 : LOG_VERSION
 }
 
 export const migrated = (records: Stamped[], version: number): Stamped[] =>

@@ -1,9 +1,10 @@
 // Beside each log sits its summary, so that listing sessions does not read them. It is only a cache.
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { messageOf } from '../core/errors.ts'
+import { fromJson } from '../core/json.ts'
 import type { Goal, Queued, Summary } from '../core/types.ts'
 import { PRIVATE_FILE } from '../system/data-file.ts'
-import { listDir, statOf } from '../system/files.ts'
+import { listDir, statOf, textOf } from '../system/files.ts'
 import { lockOwner } from '../system/lock.ts'
 import { isSessionId, readLog, sessionFile, sessionsDir } from './log-file.ts'
 import { isSiteList, isWholeIndex } from './record-shapes.ts'
@@ -44,13 +45,8 @@ export function writeIndex(state: SessionState, bytes: number): Listed {
 }
 
 /** Nothing about it has been checked. */
-function readIndex(id: string): Listed & { version?: number; bytes?: number } {
-  try {
-    return Object(JSON.parse(readFileSync(sessionFile(id, 'index'), 'utf8')))
-  } catch {
-    return Object()
-  }
-}
+const readIndex = (id: string): Listed & { version?: number; bytes?: number } =>
+  Object(fromJson(textOf(sessionFile(id, 'index')) ?? ''))
 
 /** A session's state without taking its lock. */
 export function peek(id: string): { state: SessionState; bytes: number } {

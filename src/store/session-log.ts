@@ -75,18 +75,23 @@ export class SessionLog extends SessionState {
   }
 
   record(record: SessionRecord): void {
-    this.commit([record])
+    this.recordAll([record])
   }
 
   append(conversation: Conversation, body: EntryBody): Entry {
     const entry = this.linked(body, conversation)
-    this.commit([entry])
+    this.recordAll([entry])
     return entry
   }
 
   /** Writes records that take effect together, such as those that move the head. */
   recordAll(records: LogRecord[]): void {
-    this.commit(records)
+    if (this.isClosed) throw new Error(`Session ${this.id} is closed.`)
+    const at = new Date().toISOString()
+    const stamped = records.map((record): Stamped => ({ ...record, at }))
+    if (!this.writer && records.every(isIncidental)) this.unwritten.push(...stamped)
+    else this.write(stamped)
+    for (const record of stamped) this.apply(record)
   }
 
   noteLocation(site: Location): void {
@@ -106,15 +111,6 @@ export class SessionLog extends SessionState {
     this.isClosed = true
     if (this.writer) writeIndex(this, this.writer.bytes)
     this.writer?.close()
-  }
-
-  private commit(records: LogRecord[]): void {
-    if (this.isClosed) throw new Error(`Session ${this.id} is closed.`)
-    const at = new Date().toISOString()
-    const stamped = records.map((record): Stamped => ({ ...record, at }))
-    if (!this.writer && records.every(isIncidental)) this.unwritten.push(...stamped)
-    else this.write(stamped)
-    for (const record of stamped) this.apply(record)
   }
 
   private write(records: Stamped[]): void {

@@ -200,8 +200,7 @@ export class SessionState {
     conversation.add(entry)
     if (entry.type === 'spawn') this.conversationOf(entry.child, entry.id)
     if (entry.copy_of === undefined) this.addChanges(entry)
-    if (!isMain) return
-    if (entry.type === 'message' && entry.message.role === 'assistant') this.lastModel = entry.message.model
+    if (isMain && entry.type === 'message' && entry.message.role === 'assistant') this.lastModel = entry.message.model
   }
 
   private addChanges(entry: Entry): void {

@@ -28,6 +28,19 @@ export function checkVersion(path: string, found: unknown, known: number): asser
   throw new UsageError(`${path} ${problem}. It was left untouched.`)
 }
 
+/** A JSON file that Rille wrote, if it is there. @param advice what to say if it is damaged */
+export function readVersioned<T>(path: string, version: number, advice: string): T | undefined {
+  if (!statOf(path)) return undefined
+  let stored: T & { version?: unknown }
+  try {
+    stored = Object(JSON.parse(readFileSync(path, 'utf8')))
+  } catch (error) {
+    throw new UsageError(`Cannot read ${path}: ${jsonCauseOf(error)}. ${advice}`)
+  }
+  checkVersion(path, stored.version, version)
+  return stored
+}
+
 /** A small versioned JSON file in the data directory. It is read afresh each time, as other Rilles write it too. */
 export class DataFile<T extends object> {
   constructor(
@@ -41,15 +54,7 @@ export class DataFile<T extends object> {
   }
 
   read(): T {
-    if (!statOf(this.path)) return this.empty()
-    let stored: T & { version?: unknown }
-    try {
-      stored = Object(JSON.parse(readFileSync(this.path, 'utf8')))
-    } catch (error) {
-      throw new UsageError(`Cannot read ${this.path}: ${jsonCauseOf(error)}. Mend or delete it.`)
-    }
-    checkVersion(this.path, stored.version, this.version)
-    return { ...this.empty(), ...stored }
+    return { ...this.empty(), ...readVersioned<T>(this.path, this.version, 'Mend or delete it.') }
   }
 
   update(change: (data: T) => void): void {

@@ -3,6 +3,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  type Dirent,
   fchmodSync,
   fchownSync,
   fsyncSync,
@@ -23,6 +24,7 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { causeOf } from '../core/errors.ts'
 import { formatBytes } from '../core/text.ts'
+import { attempt } from './attempt.ts'
 import { realPath } from './paths.ts'
 import { withTemporary } from './temporary.ts'
 
@@ -30,30 +32,21 @@ import { withTemporary } from './temporary.ts'
 const MAX_SOURCE_BYTES = 1_000_000
 
 /** A file's status, following links; undefined when there is nothing to be seen there. */
-export function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
+export const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }))
 
 /** As `statOf`, but of a link itself. */
-export function lstatOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
+export const lstatOf = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }))
 
 /** What a program wrote in a regular file; undefined when there is none that can be read. */
-export function textOf(path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
-  try {
-    return statOf(path)?.isFile() ? readFileSync(path, encoding) : undefined
-  } catch {
-    return undefined
-  }
+export const textOf = (path: string, encoding: BufferEncoding = 'utf8'): string | undefined =>
+  statOf(path)?.isFile() ? attempt(() => readFileSync(path, encoding)) : undefined
+
+/** What is in a folder, or nothing if it cannot be read. */
+export const entriesOf = (dir: string): Dirent[] => attempt(() => readdirSync(dir, { withFileTypes: true })) ?? []
+
+export function isExecutable(path: string): boolean {
+  const stats = statOf(path)
+  return stats?.isFile() === true && (stats.mode & 0o111) !== 0
 }
 
 /** The names in a folder, or none if there is no such folder. */
@@ -106,6 +99,22 @@ export function writeTarget(path: string, linksLeft = 40): string {
 }
 
 /**
+ * Writes a new file through to the disk.
+ * @param like what it takes the place of. Root then gives it that owner, and the umask does not narrow its mode.
+ */
+export function createFile(path: string | Buffer, data: string | Uint8Array, mode = 0o666, like?: Stats): void {
+  const fd = openSync(path, 'wx', like ? 0o600 : mode)
+  try {
+    writeFileSync(fd, data)
+    if (like && process.getuid?.() === 0) fchownSync(fd, like.uid, like.gid)
+    if (like) fchmodSync(fd, mode)
+    fsyncSync(fd)
+  } finally {
+    closeSync(fd)
+  }
+}
+
+/**
  * Replaces a file all at once, keeping its mode, its owner and any symlink to it.
  * write-file-atomic is no help here: it ignores a short write, so a full disk would truncate the file.
  */
@@ -117,15 +126,7 @@ export function writeAtomic(path: string, data: string | Uint8Array, mode?: numb
     if (old) accessSync(target, constants.W_OK)
     mkdirSync(dirname(target), { recursive: true })
     withTemporary(target, (temporary) => {
-      const fd = openSync(temporary, 'wx', mode ?? old?.mode)
-      try {
-        writeFileSync(fd, data)
-        if (old && process.getuid?.() === 0) fchownSync(fd, old.uid, old.gid)
-        if (old) fchmodSync(fd, mode ?? old.mode)
-        fsyncSync(fd)
-      } finally {
-        closeSync(fd)
-      }
+      createFile(temporary, data, mode ?? old?.mode, old)
       renameSync(temporary, target)
     })
   } catch (error) {
@@ -138,12 +139,8 @@ export function asNamedOnDisk(path: string): string {
   const dir = dirname(path)
   if (!/[^!-~]/.test(basename(path)) || statOf(path)) return path
   const typed = (name: string): string => name.normalize().replace(/\s/g, ' ')
-  try {
-    const [only, other] = readdirSync(dir).filter((name) => typed(name) === typed(basename(path)))
-    return only && !other ? join(dir, only) : path
-  } catch {
-    return path
-  }
+  const [only, other] = entriesOf(dir).filter(({ name }) => typed(name) === typed(basename(path)))
+  return only && !other ? join(dir, only.name) : path
 }
 
 /** Removes what it can of a folder. Go and others leave folders that their own user may not write. */

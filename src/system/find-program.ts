@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, join } from 'node:path'
-import { statOf } from './files.ts'
+import { isExecutable } from './files.ts'
 import { isInside, realPath } from './paths.ts'
 
 /** A program on the PATH. One inside `untrusted`, where a model can write, does not count. */
@@ -8,9 +8,7 @@ export function findProgram(name: string, untrusted?: string): string | undefine
     .split(delimiter)
     .filter(isAbsolute)
     .map((dir) => join(dir, name))
-  return candidates.find((path) => {
-    const stats = statOf(path)
-    if (!stats?.isFile() || !(stats.mode & 0o111)) return false
-    return !untrusted || ![path, realPath(path)].some((spelling) => isInside(untrusted, spelling))
-  })
+  const isUntrusted = (path: string): boolean =>
+    untrusted !== undefined && [path, realPath(path)].some((spelling) => isInside(untrusted, spelling))
+  return candidates.find((path) => isExecutable(path) && !isUntrusted(path))
 }

@@ -9,7 +9,7 @@ import { statOf, textOf } from './files.ts'
 const RENEW_MS = 60_000
 const LAPSE_MS = 10 * RENEW_MS
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {

@@ -12,15 +12,17 @@ export const configDir = lazy(() => xdg('XDG_CONFIG_HOME', '.config'))
 export const cacheDir = lazy(() => xdg('XDG_CACHE_HOME', '.cache'))
 export const dataDir = lazy(() => xdg('XDG_DATA_HOME', '.local/share'))
 
-/** Beside the bundle where that is writable, as Python keeps its bytecode. */
-export function installationCacheDir(dist: string): string {
+export function isWritable(path: string | Buffer): boolean {
   try {
-    accessSync(dist, constants.W_OK)
-    return join(dist, '.cache')
+    accessSync(path, constants.W_OK)
+    return true
   } catch {
-    return cacheDir()
+    return false
   }
 }
+
+/** Beside the bundle where that is writable, as Python keeps its bytecode. */
+export const installationCacheDir = (dist: string): string => (isWritable(dist) ? join(dist, '.cache') : cacheDir())
 
 export const signInDir = (): string => join(dataDir(), 'sign-ins')
 export const liveDir = (): string => join(dataDir(), 'live')

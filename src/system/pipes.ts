@@ -4,6 +4,7 @@ import type { ChildProcess } from 'node:child_process'
 import { closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs'
 import { type Duplex, PassThrough, pipeline, type Readable, type Writable } from 'node:stream'
 import { lazy } from '../core/async.ts'
+import { attempt } from './attempt.ts'
 
 export interface Stdio {
   stdin?: Writable
@@ -12,13 +13,7 @@ export interface Stdio {
 }
 
 /** A /proc from another namespace has other processes under our numbers. macOS has none, and can open its sockets. */
-const hasOwnProc = lazy(() => {
-  try {
-    return readlinkSync('/proc/self') === String(process.pid)
-  } catch {
-    return false
-  }
-})
+const hasOwnProc = lazy(() => attempt(() => readlinkSync('/proc/self')) === String(process.pid))
 
 /**
  * Makes pipes on descriptors 4 to 6, says so on descriptor 3, and takes those that the answer names.

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import type { Readable } from 'node:stream'
 import { MAX_TIMER_MS, randomId, whenAborted } from '../core/async.ts'
 import { causeOf } from '../core/errors.ts'
+import { attempt } from './attempt.ts'
 import { inTurn } from './descriptors.ts'
 import { connectPipes, pipesScript, type Stdio } from './pipes.ts'
 import { findStrays } from './strays.ts'
@@ -97,13 +98,8 @@ export async function whenClosed({ child, stdout, stderr }: Group): Promise<void
   await Promise.allSettled([child, stdout, stderr].map((each) => once(each, 'close')))
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal)
-  } catch {
-    // It has ended already.
-  }
-}
+/** It may have ended already. */
+const send = (pid: number, signal: NodeJS.Signals): void => void attempt(() => process.kill(pid, signal))
 
 export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   if (child.pid) send(-child.pid, signal)
@@ -224,13 +220,14 @@ export async function capture(
   argv: readonly string[],
   options: RunOptions,
   maxBytes = MAX_CAPTURE_BYTES,
+  launch = runProcess,
 ): Promise<Captured> {
   options.signal?.throwIfAborted()
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] }
   const stop = new AbortController()
   const stopListening = options.signal && whenAborted(options.signal, () => stop.abort())
   let size = 0
-  const exit = await runProcess(argv, { ...options, signal: stop.signal }, (chunk, stream) => {
+  const exit = await launch(argv, { ...options, signal: stop.signal }, (chunk, stream) => {
     size += chunk.length
     if (size > maxBytes) stop.abort()
     else output[stream].push(chunk)

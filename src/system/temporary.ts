@@ -2,6 +2,7 @@
 import { mkdirSync, readlinkSync, rmSync, symlinkSync, unlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { basename, dirname, join } from 'node:path'
+import { attempt } from './attempt.ts'
 import { onDisk } from './file-names.ts'
 import { isKeeping } from './keeping.ts'
 import { cacheDir, dataDir, isInside } from './paths.ts'
@@ -13,14 +14,6 @@ export const temporaryFor = (target: string): string =>
   join(dirname(target), `.${basename(target).slice(0, 60)}.rille-${process.pid}.tmp`)
 
 export const isTemporary = (name: string): boolean => name.endsWith('.tmp') && /\.rille-\d+\.tmp$/.test(name)
-
-function remove(path: string | Buffer): void {
-  try {
-    unlinkSync(path)
-  } catch {
-    // It was never made.
-  }
-}
 
 function note(temporary: string): string | undefined {
   if (!isKeeping() || [dataDir(), cacheDir()].some((dir) => isInside(dir, temporary))) return undefined
@@ -54,7 +47,7 @@ export function withTemporary(target: string, work: (temporary: string | Buffer)
   try {
     work(onDisk(temporary))
   } catch (error) {
-    remove(onDisk(temporary))
+    attempt(() => unlinkSync(onDisk(temporary)))
     throw error
   } finally {
     if (link) removeNoted(link)

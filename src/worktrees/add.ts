@@ -1,15 +1,8 @@
 import { oneAtATime } from '../core/async.ts'
 import type { Checkout } from '../project/checkout.ts'
-import { runGit } from '../project/git.ts'
+import { AUTHOR, runGit } from '../project/git.ts'
 import { copyFiles, listFiles } from './files.ts'
 import { gitOf } from './places.ts'
-
-const AUTHOR = Object.fromEntries(
-  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
-    [`GIT_${role}_NAME`, 'Rille'],
-    [`GIT_${role}_EMAIL`, 'rille@localhost'],
-  ]),
-)
 
 /** Git fails if it comes across another worktree that is half made. */
 const gitInTurn = oneAtATime(runGit)

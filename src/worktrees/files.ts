@@ -1,7 +1,7 @@
 // The files of a checkout as bytes, with names that need not be UTF-8.
 import { constants, copyFileSync, lstatSync, mkdirSync, readlinkSync, type Stats, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { setImmediate as breathe } from 'node:timers/promises'
+import { setImmediate } from 'node:timers/promises'
 import { isGone } from '../changes/checkpoints/version.ts'
 import { causeOf } from '../core/errors.ts'
 import { runGit } from '../project/git.ts'
@@ -49,7 +49,7 @@ export async function copyFiles(from: string, to: string, names: string[], signa
   const statsOf = statsUnder(from)
   const made = new Set(['.'])
   for (const [index, name] of names.entries()) {
-    if (index % BATCH === 0) await breathe()
+    if (index % BATCH === 0) await setImmediate()
     signal?.throwIfAborted()
     const [source, target] = [onDisk(`${from}/${name}`), onDisk(`${to}/${name}`)]
     try {

@@ -1,8 +1,7 @@
-// The worktrees that outlived their agents: after a conflict, a failure, Stop or a crash.
-import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf } from '../core/errors.ts'
 import type { Checkout } from '../project/checkout.ts'
+import { listDir } from '../system/files.ts'
 import { lockOwner } from '../system/lock.ts'
 import { folderFor } from './places.ts'
 import { readRecord, Worktree } from './worktree.ts'
@@ -34,9 +33,7 @@ async function describe(checkout: Checkout, folder: string, id: string): Promise
 export async function listWorktrees(checkout: Checkout): Promise<Listed[]> {
   const folder = folderFor('agents', checkout)
   // A crash may have left no more than a lock.
-  const ids = new Set(
-    existsSync(folder) ? readdirSync(folder).flatMap((name) => /^\w+(?=$|\.lock$)/.exec(name) ?? []) : [],
-  )
+  const ids = new Set(listDir(folder).flatMap((name) => /^\w+(?=$|\.lock$)/.exec(name) ?? []))
   const all: Listed[] = []
   for (const id of ids) all.push(await describe(checkout, folder, id))
   return all.sort((a, b) => (a.at ?? '').localeCompare(b.at ?? ''))

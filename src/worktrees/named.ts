@@ -23,8 +23,12 @@ async function make(checkout: Checkout, path: string, branch: string): Promise<v
   await fillIndex(path)
 }
 
-/** Finds or makes it, and gives the folder in it that stands for the working directory. */
-async function namedWorktree(checkout: Checkout, name: string): Promise<{ cwd: string; isNew: boolean }> {
+/** Where a session works that is to run in the worktree of this name, and if that is new, what it is a copy of. */
+export async function inWorktree(
+  from: string,
+  name: string,
+): Promise<{ cwd: string; worktree: string; worktreeOf?: string }> {
+  const checkout = await inspectCheckout(from)
   const folder = folderFor('sessions', checkout)
   if (!/^\w[\w./-]{0,99}$/.test(name) || !(await succeeds(['check-ref-format', '--branch', name], checkout.root)))
     throw new UsageError(`A worktree needs a name that a branch can have, such as fix-login, not "${name}".`)
@@ -41,20 +45,10 @@ async function namedWorktree(checkout: Checkout, name: string): Promise<{ cwd: s
       rmSync(unfinished)
     }
     const cwd = join(path, relative(checkout.root, checkout.cwd))
-    return { cwd: existsSync(cwd) ? cwd : path, isNew }
+    return { cwd: existsSync(cwd) ? cwd : path, worktree: name, worktreeOf: isNew ? checkout.root : undefined }
   } catch (error) {
     throw new UsageError(`Cannot make the worktree ${name}: ${messageOf(error).replace(/^fatal: /, '')}`)
   } finally {
     held.release()
   }
-}
-
-/** Where a session works that is to run in the worktree of this name, and if that is new, what it is a copy of. */
-export async function inWorktree(
-  from: string,
-  worktree: string,
-): Promise<{ cwd: string; worktree: string; worktreeOf?: string }> {
-  const checkout = await inspectCheckout(from)
-  const { cwd, isNew } = await namedWorktree(checkout, worktree)
-  return { cwd, worktree, worktreeOf: isNew ? checkout.root : undefined }
 }

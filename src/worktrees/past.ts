@@ -1,10 +1,10 @@
 // Fills a worktree with a checkout's files as they once were.
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import { setImmediate as breathe } from 'node:timers/promises'
+import { setImmediate } from 'node:timers/promises'
 import type { PastFiles } from '../changes/after-turn.ts'
 import { BlobStore } from '../changes/checkpoints/blob-store.ts'
-import { blobOf, isFolder, isLink, modeOf, reasonOf, UNKEPT, unkept } from '../changes/checkpoints/version.ts'
+import { blobOf, isFolder, isLink, modeOf, reasonOf, unkept, whyMissing } from '../changes/checkpoints/version.ts'
 import { onDisk, printable } from '../system/file-names.ts'
 import { fillIndex } from './add.ts'
 import { BATCH, copyFiles, foldersOf, listFiles, listIgnored, statsUnder } from './files.ts'
@@ -61,7 +61,7 @@ export async function writePast(
   await copyFiles(from, to, [...unlisted, ...copied], signal)
   const lacking = new Map<string, string>()
   for (const [index, { name, version }] of past.entries()) {
-    if (index % BATCH === 0) await breathe()
+    if (index % BATCH === 0) await setImmediate()
     signal.throwIfAborted()
     // A folder that was too large to look into is one that git ignores.
     if (copied.has(name) || (isFolder(version) && reasonOf(version) === 'ignored')) continue
@@ -74,10 +74,7 @@ export async function writePast(
   for (const name of await listIgnored(to, gitDir))
     if (!kept.has(name)) rmSync(onDisk(`${to}/${name}`), { recursive: true, force: true })
   const isThere = statsUnder(to)
-  for (const [name, version] of lacking) {
-    const reason = reasonOf(version)
-    const why = reason ? UNKEPT[reason] : 'its checkpoint is damaged or gone'
-    if (isThere(name)) throw new Error(`Cannot bring back ${printable(name)}: ${why}.`)
-  }
+  for (const [name, version] of lacking)
+    if (isThere(name)) throw new Error(`Cannot bring back ${printable(name)}: ${whyMissing(version)}.`)
   return [...new Set([...names, ...(await listFiles(to, gitDir, signal))])]
 }

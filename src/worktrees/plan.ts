@@ -2,6 +2,7 @@
 import { readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { mergeLines } from '../changes/merge.ts'
+import { listed } from '../core/text.ts'
 import { namesIn, onDisk, printable } from '../system/file-names.ts'
 import { foldersOf, statsUnder } from './files.ts'
 import type { Difference, Entry } from './snapshots.ts'
@@ -73,7 +74,6 @@ export async function planMerge(root: string, differences: Difference[]): Promis
   }
   conflicts.push(...obstructed(root, steps))
   if (conflicts.length === 0) return steps.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)))
-  const more = conflicts.length > MAX_NAMED ? ` and ${conflicts.length - MAX_NAMED} more` : ''
-  const names = conflicts.slice(0, MAX_NAMED).map(printable).join(', ')
-  throw new Error(`There is a conflict with what has since changed in the checkout, in ${names}${more}.`)
+  const names = listed(conflicts.map(printable), MAX_NAMED)
+  throw new Error(`There is a conflict with what has since changed in the checkout, in ${names}.`)
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import type { PastFiles } from '../changes/after-turn.ts'
 import type { FileDiff } from '../changes/review/diff.ts'
@@ -6,7 +6,8 @@ import { both, oneAtATime, randomId } from '../core/async.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Checkout } from '../project/checkout.ts'
 import { isSetAside } from '../sandbox/quarantine.ts'
-import { checkVersion, PRIVATE_FILE } from '../system/data-file.ts'
+import { attempt } from '../system/attempt.ts'
+import { PRIVATE_FILE, readVersioned } from '../system/data-file.ts'
 import { namesIn, printable } from '../system/file-names.ts'
 import { removeTree, writeAtomic } from '../system/files.ts'
 import { type Lock, lock } from '../system/lock.ts'
@@ -39,26 +40,8 @@ interface Recipe {
   setUp?(worktree: Worktree): Promise<unknown>
 }
 
-export function readRecord(dir: string): WorktreeRecord | undefined {
-  const path = join(dir, 'record.json')
-  if (!existsSync(path)) return undefined
-  let stored: WorktreeRecord & { version: unknown }
-  try {
-    stored = Object(JSON.parse(readFileSync(path, 'utf8')))
-  } catch {
-    throw new UsageError(`Cannot read ${path}. The worktree beside it was left untouched.`)
-  }
-  checkVersion(path, stored.version, VERSION)
-  return stored
-}
-
-function removeIfEmpty(dir: string): void {
-  try {
-    rmdirSync(dir)
-  } catch {
-    // It holds another worktree.
-  }
-}
+export const readRecord = (dir: string): WorktreeRecord | undefined =>
+  readVersioned(join(dir, 'record.json'), VERSION, 'The worktree beside it was left untouched.')
 
 /** A sub-agent's worktree, locked against other Rilles until it is released or removed. */
 export class Worktree {
@@ -156,7 +139,9 @@ export class Worktree {
     rmSync(this.gitDir, { recursive: true, force: true })
     removeTree(this.dir)
     this.release()
-    for (const dir of [dirname(this.gitDir), dirname(this.dir), dirname(dirname(this.dir))]) removeIfEmpty(dir)
+    // Each stays if it holds another worktree.
+    for (const dir of [dirname(this.gitDir), dirname(this.dir), dirname(dirname(this.dir))])
+      attempt(() => rmdirSync(dir))
   }
 
   private save(record: WorktreeRecord): void {

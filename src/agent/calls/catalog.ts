@@ -1,5 +1,6 @@
 // MCP tools that are listed by name only. `use_tool` exists on the wire alone: the history holds the real calls.
 
+import { fromJson, isObject } from '../../core/json.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Args, Message, ToolCall } from '../../core/types.ts'
 import { toolsAsText } from '../../models/request.ts'
@@ -94,12 +95,8 @@ export function withCatalog(tools: Tool[], maxChars: number, api: Api | undefine
 export const callableTools = (offered: readonly Tool[]): Tool[] => [...offered, ...(useToolIn(offered)?.catalog ?? [])]
 
 function asArgs(value: unknown): Args | undefined {
-  try {
-    const args = typeof value === 'string' ? JSON.parse(value) : value
-    return args?.constructor === Object ? args : undefined
-  } catch {
-    return undefined
-  }
+  const args = typeof value === 'string' ? fromJson(value) : value
+  return isObject(args) ? args : undefined
 }
 
 /** The call that a `use_tool` call stands for. Any other stays as it is. */

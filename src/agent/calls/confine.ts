@@ -4,16 +4,17 @@ import { callDetails } from '../../core/messages.ts'
 import { isProtectedName } from '../../policy/protected-paths.ts'
 import { reservationOf } from '../../policy/reserved-ports.ts'
 import { withoutSecrets } from '../../sandbox/environment.ts'
-import type { Sandbox, Warden } from '../../sandbox/sandbox.ts'
+import type { Sandbox } from '../../sandbox/sandbox.ts'
+import type { Supervisor } from '../../sandbox/supervisor.ts'
 import { commandEnv } from '../../settings/settings.ts'
 import { shortPath } from '../../system/paths.ts'
 import type { Shell } from '../../tools/tool.ts'
 import type { Turn } from '../turn.ts'
 import { authorize, type ProposedCall } from './approval.ts'
-import { sandboxOf, sandboxWith, termsOf } from './sandbox.ts'
+import { sandboxOf, termsOf } from './sandbox.ts'
 
 /** What a command wants on its way is judged as a call of its own. */
-function wardenFor(turn: Turn, command: string): Warden {
+function supervisorFor(turn: Turn, command: string): Supervisor {
   const { agent, call: id = 'sandbox' } = turn
   const judged = (signal: AbortSignal, call: Omit<ProposedCall, 'id' | 'readOnly'>): Promise<void> =>
     eitherSignal(
@@ -68,9 +69,8 @@ export function confinedShell(
   const terms = termsOf(agent, settings, context)
   if (isReadOnly) terms.isReadOnly = true
   if (ownFolder) terms.write = [...terms.write, ownFolder]
-  const guards = { terms, warden: wardenFor(turn, command) }
-  const sandbox = (): Sandbox =>
-    ownFolder ? sandboxWith(ownFolder, agent, context.project) : sandboxOf(agent, context.project)
+  const guards = { terms, supervisor: supervisorFor(turn, command) }
+  const sandbox = (): Sandbox => sandboxOf(agent, context.project, ownFolder)
   return {
     launch: (argv, options, onChunk) => sandbox().run(guards, argv, options, onChunk),
     env: withoutSecrets(terms, env),

@@ -11,17 +11,11 @@ import { pluginDirs, type Settings } from '../../settings/settings.ts'
 import { isInside, realPath, shipped } from '../../system/paths.ts'
 import type { Agent } from '../agent.ts'
 
-export function sandboxOf(agent: Agent, checkout: Checkout): Sandbox {
+/** @param ownFolder gives the one for programs that also write this folder */
+export function sandboxOf(agent: Agent, checkout: Checkout, ownFolder?: string): Sandbox {
   agent.signal.throwIfAborted()
-  agent.sandbox ??= new Sandbox(checkout)
-  return agent.sandbox
-}
-
-/** The agent's sandbox for programs that also write this folder. */
-export function sandboxWith(folder: string, agent: Agent, checkout: Checkout): Sandbox {
-  agent.signal.throwIfAborted()
-  const sandbox = agent.sandboxesByFolder.get(folder) ?? new Sandbox(checkout)
-  agent.sandboxesByFolder.set(folder, sandbox)
+  const sandbox = agent.sandboxes.get(ownFolder) ?? new Sandbox(checkout)
+  agent.sandboxes.set(ownFolder, sandbox)
   return sandbox
 }
 

@@ -6,6 +6,7 @@ import { environmentKey } from '../../models/resolve.ts'
 import { type Call, mayWrite } from '../../policy/policy.ts'
 import type { Settings } from '../../settings/settings.ts'
 import { credentials } from '../../store/user-data.ts'
+import { attempt } from '../../system/attempt.ts'
 import type { DataFile } from '../../system/data-file.ts'
 import { statOf } from '../../system/files.ts'
 import { MAX_WHOLE_FILE_BYTES } from '../../tools/seen.ts'
@@ -15,13 +16,7 @@ const CLOUD_VARIABLES = ['AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'AZURE_CL
 const KEY_HEADER = /(authorization|key|token|secret)$/i
 
 /** A damaged file is reported where its key is needed, and must not fail every tool. */
-function contentOf<T extends object>(file: DataFile<T>): T | undefined {
-  try {
-    return file.read()
-  } catch {
-    return undefined
-  }
-}
+const contentOf = <T extends object>(file: DataFile<T>): T | undefined => attempt(() => file.read())
 
 /** Each time afresh, since another Rille may have signed in or refreshed a token. */
 export function findSecrets({ providers }: Settings): void {

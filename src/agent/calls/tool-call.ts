@@ -86,7 +86,7 @@ export async function scratchPathOf({ agent, settings, context }: Turn, path: st
   const isConfined = mode === 'sandbox' || ((mode === 'read-only' || agent.options.isReader) && agent.sandbox)
   if (!isConfined || !isInside('/tmp', path)) return undefined
   const { sandboxOf, termsOf } = await import('./sandbox.ts')
-  return sandboxOf(agent, context.project).locate(path, termsOf(agent, settings, context))
+  return sandboxOf(agent, context.project).planner.locate(path, termsOf(agent, settings, context))
 }
 
 async function shellFor(turn: Turn, execution: Execution | undefined, command = ''): Promise<Shell> {

@@ -13,7 +13,7 @@ import { join } from 'node:path'
 import { randomId } from '../../core/async.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
 import { PRIVATE_FILE, privateDir } from '../../system/data-file.ts'
-import { listDir, statOf } from '../../system/files.ts'
+import { listDir, statOf, textOf } from '../../system/files.ts'
 import { isKeeping } from '../../system/keeping.ts'
 import { dataDir } from '../../system/paths.ts'
 import { claim } from './claims.ts'
@@ -127,13 +127,9 @@ export class BlobStore {
 
   /** The snapshot that was last given this label. */
   labelled(label: string): string | undefined {
-    try {
-      const hash = readFileSync(join(this.dir, `label-${hashOf(label)}`), 'utf8')
-      claim('snapshot', hash)
-      return hash
-    } catch {
-      return undefined
-    }
+    const hash = textOf(join(this.dir, `label-${hashOf(label)}`))
+    if (hash) claim('snapshot', hash)
+    return hash
   }
 
   label(label: string, hash: string): void {

@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { randomId } from '../../core/async.ts'
 import { PRIVATE_FILE, privateDir } from '../../system/data-file.ts'
 import { isKeeping } from '../../system/keeping.ts'
-import { lock, lockOwner } from '../../system/lock.ts'
+import { type Lock, lock, lockOwner } from '../../system/lock.ts'
 
-let own: { fd: number; release(): void } | undefined
+let own: { path: string; fd: number; held: Lock } | undefined
 let holders = 0
 
 function open(): NonNullable<typeof own> {
@@ -14,15 +14,7 @@ function open(): NonNullable<typeof own> {
   const held = lock(`${path}.lock`, (pid) => new Error(`Process ${pid} has ${path}.`))
   const fd = openSync(path, 'a', PRIVATE_FILE)
   process.once('exit', releaseClaims)
-  return {
-    fd,
-    release() {
-      process.off('exit', releaseClaims)
-      closeSync(fd)
-      rmSync(path, { force: true })
-      held.release()
-    },
-  }
+  return { path, fd, held }
 }
 
 /** Call it before looking whether the blob is there. Claiming a snapshot claims all that it holds. */
@@ -37,7 +29,11 @@ export function claim(kind: 'blob' | 'snapshot', hash: string): void {
 }
 
 function releaseClaims(): void {
-  own?.release()
+  if (!own) return
+  process.off('exit', releaseClaims)
+  closeSync(own.fd)
+  rmSync(own.path, { force: true })
+  own.held.release()
   own = undefined
 }
 

@@ -1,11 +1,8 @@
 import type { Changes, FileChange } from '../../store/records.ts'
 import { lagOf } from './scan.ts'
 import type { Snapshot } from './snapshot.ts'
-import type { Node } from './tree.ts'
+import { isSameFile, type Node } from './tree.ts'
 import { blobOf, isFolder, reasonOf } from './version.ts'
-
-const isSameFile = (a: Node, b: Node): boolean =>
-  a.ino === b.ino && a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs
 
 /** With the time of each file's last change, where that is known. */
 type Comparison = Omit<Changes, 'type' | 'author'> & { times: Map<FileChange, number> }

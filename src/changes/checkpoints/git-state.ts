@@ -1,5 +1,5 @@
 import { join, relative, resolve } from 'node:path'
-import type { Checkout } from '../../project/checkout.ts'
+import { type Checkout, gitDirOf } from '../../project/checkout.ts'
 import { splitNames } from '../../system/file-names.ts'
 import { stampOf, statOf, textOf } from '../../system/files.ts'
 
@@ -7,7 +7,7 @@ const trimmedText = (path: string): string | undefined => textOf(path)?.trim()
 
 /** A linked worktree has a HEAD of its own, and shares the rest. */
 function gitDirsOf(folder: string): { dir: string; common: string } {
-  const dir = resolve(folder, trimmedText(join(folder, '.git'))?.replace(/^gitdir: /, '') ?? '.git')
+  const dir = gitDirOf(folder)
   return { dir, common: resolve(dir, trimmedText(join(dir, 'commondir')) ?? '.') }
 }
 

@@ -9,7 +9,7 @@ import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
 import { isTemporary } from '../../system/temporary.ts'
 import type { BlobStore } from './blob-store.ts'
 import { IgnoreRules } from './ignore-rules.ts'
-import type { Node } from './tree.ts'
+import { isSameFile, type Node } from './tree.ts'
 import { isGone, keep, MAX_FILE_BYTES, reasonOf, UNKNOWN, unkept } from './version.ts'
 
 const MAX_PATHS = 100_000
@@ -34,12 +34,7 @@ type Within = IgnoreRules | Allowance
 const isSpent = (within: Within): boolean => !(within instanceof IgnoreRules) && (within.paths < 0 || within.bytes < 0)
 
 const isUnchanged = (old: Node | undefined, stats: Stats): old is Node =>
-  old !== undefined &&
-  !old.isStale &&
-  old.ctimeMs === stats.ctimeMs &&
-  old.mtimeMs === stats.mtimeMs &&
-  old.size === stats.size &&
-  old.ino === stats.ino
+  old !== undefined && !old.isStale && isSameFile(old, stats)
 
 /** How far a file's times may lag behind the clock. Some file systems count only whole seconds. */
 export const lagOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2000 : 20)

@@ -1,4 +1,5 @@
 // A checkout's files as a tree of hashes. A folder in which nothing changed is neither stored again nor compared.
+import type { Stats } from 'node:fs'
 import type { Version } from '../../store/records.ts'
 import type { BlobStore } from './blob-store.ts'
 import { blobOf } from './version.ts'
@@ -23,6 +24,9 @@ export interface Node {
   /** Its path as `node:fs` takes it. Making that anew would take a tenth of a scan. */
   onDisk?: string | Buffer
 }
+
+export const isSameFile = (a: Node, b: Node | Stats): boolean =>
+  a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino
 
 type StoredNode = Omit<Node, 'children' | 'onDisk'>
 

@@ -35,6 +35,12 @@ export const blobOf = (version: Version): string | undefined => / ([\da-f]+)$/.e
 
 export const reasonOf = (version: Version): Reason | undefined => / (\w+):/.exec(version ?? '')?.[1] as Reason
 
+/** Why a version's content is not to be had. */
+export function whyMissing(version: Version): string {
+  const reason = reasonOf(version)
+  return reason ? UNKEPT[reason] : 'its checkpoint is damaged or gone'
+}
+
 /** Git knows only whether a file may be run. The rest of the mode is taken from the file that is there now. */
 export function fromGitMode(version: string, now: Version): string {
   if (isLink(version)) return (now && isLink(now) ? modeOf(now) : 0o120777).toString(8)

@@ -1,21 +1,8 @@
-import {
-  chmodSync,
-  closeSync,
-  fchmodSync,
-  fsyncSync,
-  lchownSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-  rmdirSync,
-  type Stats,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs'
+import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, type Stats, symlinkSync, unlinkSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { causeOf } from '../../core/errors.ts'
 import { onDisk, printable } from '../../system/file-names.ts'
+import { createFile } from '../../system/files.ts'
 import { withTemporary } from '../../system/temporary.ts'
 import { BlobStore } from '../checkpoints/blob-store.ts'
 import { asFile, blobOf, isFolder, isLink, modeOf, statsAt, versionAt } from '../checkpoints/version.ts'
@@ -43,17 +30,7 @@ function place(move: Move, version: string, owner: Stats): void {
     if (isLink(version)) {
       symlinkSync(content, temporary)
       keepOwner(temporary, owner)
-    } else {
-      const fd = openSync(temporary, 'wx', 0o600)
-      try {
-        writeFileSync(fd, content)
-        keepOwner(temporary, owner)
-        fchmodSync(fd, modeOf(version) & PERMISSIONS)
-        fsyncSync(fd)
-      } finally {
-        closeSync(fd)
-      }
-    }
+    } else createFile(temporary, content, modeOf(version) & PERMISSIONS, owner)
     checkUnchanged(move)
     renameSync(temporary, onDisk(path))
   })

@@ -1,14 +1,13 @@
-// Works out how to take changes back, and what stands in the way. It changes nothing in the checkout.
-import { accessSync, constants } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf } from '../../core/errors.ts'
 import { branchOf, isEmpty, linesOf, type Moves, STASH, tipOf } from '../../sandbox/git/moves.ts'
 import type { Version } from '../../store/records.ts'
+import { attempt } from '../../system/attempt.ts'
 import { namesIn, onDisk } from '../../system/file-names.ts'
-import { directoriesDown, isInside } from '../../system/paths.ts'
+import { directoriesDown, isInside, isWritable } from '../../system/paths.ts'
 import { BlobStore } from '../checkpoints/blob-store.ts'
 import { describeHead, headOf, stashesOf } from '../checkpoints/git-state.ts'
-import { blobOf, isFolder, reasonOf, statsAt, UNKEPT, versionAt } from '../checkpoints/version.ts'
+import { blobOf, isFolder, reasonOf, statsAt, UNKEPT, versionAt, whyMissing } from '../checkpoints/version.ts'
 import { inStore, without } from '../merge.ts'
 import { earliest, type NetChanges } from '../net-changes.ts'
 
@@ -56,9 +55,8 @@ const FOLDER = '40755'
 
 /** Why the earlier version cannot be put back. */
 function whyLost(to: Version): string | undefined {
-  const [reason, blob] = [reasonOf(to), blobOf(to)]
-  if (reason) return `cannot be put back, because ${UNKEPT[reason]}`
-  return blob && !BlobStore.read(blob) ? 'cannot be put back, because its checkpoint is damaged or gone' : undefined
+  const blob = blobOf(to)
+  return reasonOf(to) || (blob && !BlobStore.read(blob)) ? `cannot be put back, because ${whyMissing(to)}` : undefined
 }
 
 /** By repository, its refs once the plan has been carried out. */
@@ -107,13 +105,7 @@ async function planRepositories(net: NetChanges): Promise<Pick<Plan, 'git' | 'ob
 /** A folder of the user's own is made writable for as long as it takes. */
 function mayWriteIn(folder: string): boolean {
   const stats = statsAt(folder)
-  if (!stats?.isDirectory() || stats.uid === process.getuid?.()) return true
-  try {
-    accessSync(onDisk(folder), constants.W_OK)
-    return true
-  } catch {
-    return false
-  }
+  return !stats?.isDirectory() || stats.uid === process.getuid?.() || isWritable(onDisk(folder))
 }
 
 /** Drops the moves that have no folder to go in, and adds the folders that are merely missing. */
@@ -133,13 +125,8 @@ function checkFolders(store: BlobStore, moves: Map<string, Move>, plan: Plan): v
   }
 }
 
-function holdsMore(folder: string, moves: Map<string, Move>): boolean {
-  try {
-    return namesIn(folder).some((name) => moves.get(`${folder}/${name}`)?.to !== null)
-  } catch {
-    return true
-  }
-}
+const holdsMore = (folder: string, moves: Map<string, Move>): boolean =>
+  attempt(() => namesIn(folder))?.some((name) => moves.get(`${folder}/${name}`)?.to !== null) ?? true
 
 /** A folder goes only if all that it holds goes. */
 function checkRemovals(moves: Map<string, Move>, plan: Plan): void {

@@ -1,7 +1,7 @@
 // What has changed in a checkout, file by file, as git's own patches.
 import { createHash } from 'node:crypto'
 import type { DIFF_SCOPES } from '../../core/enums.ts'
-import { nameOf } from '../../system/file-names.ts'
+import { splitNames } from '../../system/file-names.ts'
 
 export type DiffScope = (typeof DIFF_SCOPES)[number]
 
@@ -63,9 +63,8 @@ const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'deleted',
 /** Git first lists the files, with their exact names, and then gives their patches in the same order. */
 export function parseDiff(output: Buffer): FileDiff[] {
   const text = output.toString('latin1')
-  const bytes = (part = ''): Buffer => Buffer.from(part, 'latin1')
   const listEnd = text.indexOf('\0\0')
-  const fields = listEnd < 0 ? [] : text.slice(0, listEnd).split('\0').reverse()
+  const fields = splitNames(output.subarray(0, listEnd + 1)).reverse()
   const patches = text
     .slice(listEnd + 2)
     .split(/(?<=\n)(?=diff --git )/)
@@ -73,10 +72,10 @@ export function parseDiff(output: Buffer): FileDiff[] {
   const files: FileDiff[] = []
   while (fields.length > 0) {
     const [mode = '', , object = '', , [letter = ''] = ''] = (fields.pop() ?? '').slice(1).split(' ')
-    const from = letter === 'R' ? nameOf(bytes(fields.pop())) : undefined
-    const path = nameOf(bytes(fields.pop()))
+    const from = letter === 'R' ? fields.pop() : undefined
+    const path = fields.pop() ?? ''
     // A file that became a link, or the reverse, is removed by one patch and added by the next.
-    const patch = bytes(`${patches.pop()}${letter === 'T' ? patches.pop() : ''}`)
+    const patch = Buffer.from(`${patches.pop()}${letter === 'T' ? patches.pop() : ''}`, 'latin1')
     files.push({
       path,
       status: STATUSES[letter] ?? 'modified',

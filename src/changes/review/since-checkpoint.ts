@@ -6,7 +6,7 @@ import { onDisk } from '../../system/file-names.ts'
 import { isInside } from '../../system/paths.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { BlobStore } from '../checkpoints/blob-store.ts'
-import { asFile, blobOf, isLink, modeOf, reasonOf, UNKEPT, versionAt } from '../checkpoints/version.ts'
+import { asFile, blobOf, isLink, modeOf, versionAt, whyMissing } from '../checkpoints/version.ts'
 import { inStore, without } from '../merge.ts'
 import { earliest, type NetChanges } from '../net-changes.ts'
 import { DIFF_FLAGS, type FileDiff, parseDiff } from './diff.ts'
@@ -43,15 +43,14 @@ export async function diffPairs(all: Pair[], signal: AbortSignal): Promise<FileD
   const contents = new Map([...versions].map((version) => [version, BlobStore.read(blobOf(version) ?? '')]))
   const lacking = ({ before, after }: Pair): Version | undefined =>
     [before, after].find((version) => version && !contents.get(version))
-  const unshown = all.filter(lacking).map((pair): FileDiff => {
-    const reason = reasonOf(lacking(pair) ?? null)
-    return {
+  const unshown = all.filter(lacking).map(
+    (pair): FileDiff => ({
       path: pair.name,
       status: !pair.before ? 'added' : pair.after ? 'modified' : 'deleted',
       patch: Buffer.alloc(0),
-      note: reason ? UNKEPT[reason] : 'its checkpoint is damaged or gone',
-    }
-  })
+      note: whyMissing(lacking(pair) ?? null),
+    }),
+  )
   const pairs = all.filter((pair) => !lacking(pair))
   if (pairs.length === 0) return unshown
   return inScratchDir(async (dir) => {

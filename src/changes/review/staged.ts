@@ -1,6 +1,7 @@
 // Takes a reverted change out of git's index, and puts it back.
 import { runGit } from '../../project/git.ts'
 import { applyIndex } from '../../sandbox/git/apply.ts'
+import { swapped } from '../../sandbox/git/moves.ts'
 import type { IndexChange } from '../../store/records.ts'
 import { splitNames } from '../../system/file-names.ts'
 import { mergeLines } from '../merge.ts'
@@ -54,8 +55,7 @@ async function changeIndex(root: string, changes: IndexChange[]): Promise<void> 
   await applyIndex((args, input) => runGit(args, { cwd: root, input }), root, due)
 }
 
-export const reversed = (changes: IndexChange[] = []): IndexChange[] =>
-  changes.map(({ path, before, after }) => ({ path, before: after, after: before }))
+export const reversed = (changes: IndexChange[] = []): IndexChange[] => changes.map(swapped)
 
 /** Changes the files, which puts it all in the log, and then the index. It first makes sure that git can write that. */
 export async function withIndex(root: string, changes: IndexChange[], changeFiles: () => unknown): Promise<void> {

@@ -1,9 +1,9 @@
 // Every write but a commit's own folder. Any number of Rilles may be at it, and any may be killed.
-import { mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { randomId } from '../../core/async.ts'
 import { privateDir } from '../../system/data-file.ts'
-import { writeAtomic } from '../../system/files.ts'
+import { removeTree, writeAtomic } from '../../system/files.ts'
 import { lock, lockOwner } from '../../system/lock.ts'
 import { pluginLockPath } from '../../system/paths.ts'
 import { waitForLock } from '../../system/wait-for-lock.ts'
@@ -14,26 +14,18 @@ const PATIENCE_MS = 30_000
 const busy = (pid: number): string =>
   `Another Rille (process ${pid}) is changing the plugins. Try again once it is done.`
 
-function discard(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true })
-  } catch {
-    // A git that outlived its Rille may still be writing there. The next sweep takes it.
-  }
-}
-
 /** Runs work in an empty folder beside the plugins, after sweeping away those of Rilles that were killed. */
 export async function inScratch<T>(work: (dir: string) => Promise<T>): Promise<T> {
   const parent = privateDir('plugins', '.scratch')
   for (const name of readdirSync(parent).filter((name) => /^\w+(\.lock)?$/.test(name)))
-    if (!lockOwner(join(parent, name.replace(/(\.lock)?$/, '.lock')))) discard(join(parent, name))
+    if (!lockOwner(join(parent, name.replace(/(\.lock)?$/, '.lock')))) removeTree(join(parent, name))
   const dir = join(parent, randomId())
   const claim = lock(`${dir}.lock`, (pid) => new Error(busy(pid)))
   try {
     mkdirSync(dir)
     return await work(dir)
   } finally {
-    discard(dir)
+    removeTree(dir)
     claim.release()
   }
 }

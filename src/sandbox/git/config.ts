@@ -2,6 +2,7 @@
 import { dirname, relative, resolve } from 'node:path'
 import { isProtectedName } from '../../policy/protected-paths.ts'
 import { expandHome, isInside } from '../../system/paths.ts'
+import { quoted } from '../home/formats/git.ts'
 import type { Git } from './read.ts'
 
 export interface Config {
@@ -47,8 +48,6 @@ export async function readConfig(git: Git, root: string): Promise<Config> {
   config.settings.push(...ADDED)
   return config
 }
-
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
 
 export function configText(settings: string[]): string {
   const lines = settings.map((setting) => {

@@ -27,7 +27,7 @@ import { carryLargeFiles, carryObjects, newRevisions } from './objects.ts'
 import { gitOutside, type Repository, readIndex, readRefs } from './read.ts'
 import type { Files, Real, RealRepository } from './real.ts'
 import { type Hiding, isHidden, type Stage } from './stage.ts'
-import { type Stamp, Stamper } from './stamps.ts'
+import { isSameStamp, type Stamp, Stamper } from './stamps.ts'
 import { harmless, STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
 
 export interface Outcome {
@@ -41,8 +41,6 @@ export interface Outcome {
 
 /** Git LFS sets this by itself. */
 const UNIMPORTANT = /^lfs\.repositoryformatversion\n/
-
-const isSame = (a: Stamp | undefined, b: Stamp): boolean => a?.index === b.index && a.rest === b.rest
 
 const MAX_NOTED_COMMITS = 100
 
@@ -76,7 +74,7 @@ export class Copy {
 
   /** Whether it may hold work that the real repository lacks. */
   async holdsWork(): Promise<boolean> {
-    return this.base !== undefined && (this.isStuck || !isSame(this.stamp, await this.stamper.take()))
+    return this.base !== undefined && (this.isStuck || !isSameStamp(this.stamp, await this.stamper.take()))
   }
 
   /** @param isIdle whether no command is running */
@@ -85,7 +83,7 @@ export class Copy {
     const { base } = this
     if (!base || (this.isLocked && !isIdle)) return outcome
     const stamp = await this.stamper.take()
-    if (isSame(this.stamp, stamp) && !this.isLocked && !(this.isStuck && isIdle)) return outcome
+    if (isSameStamp(this.stamp, stamp) && !this.isLocked && !(this.isStuck && isIdle)) return outcome
     try {
       if (this.isLocked) await inside.removeLocks()
       if (stamp.hasSpecial) throw new Damaged('it held a pipe or a socket')
@@ -100,7 +98,7 @@ export class Copy {
         outcome.warnings.push(
           `The sandbox's copy of .git could not be used (${cause}), so it is made afresh, without its latest changes. The real repository is unharmed.`,
         )
-      } else if (!this.isStuck || !isSame(this.stamp, stamp))
+      } else if (!this.isStuck || !isSameStamp(this.stamp, stamp))
         outcome.warnings.push(`What git did in the sandbox has not reached the real repository yet: ${cause}.`)
       this.isStuck = !givesUp
     }
@@ -114,7 +112,7 @@ export class Copy {
     const { settings, indexStamp } = stage
     const isCurrent = brought?.real === real && brought.settings === settings && brought.indexStamp === indexStamp
     if (base && ((isCurrent && !brought.isOutdated) || this.isLocked)) return
-    const isRead = isSame(this.stamp, await this.stamper.take())
+    const isRead = isSameStamp(this.stamp, await this.stamper.take())
     if (!base || !brought) {
       await inside.copyAllIn(mountPointsOf(this.repository))
       this.setBase(real)
@@ -169,10 +167,10 @@ export class Copy {
     for (const id of await carryObjects(inside, repository, moves, real)) made.add(id)
     if (lstatOf(join(this.folder.copy, 'lfs'))) await carryLargeFiles(inside, repository)
     const tips = moves.refs.flatMap(({ after }) => idsIn(after)).filter((id) => made.has(id))
-    if (tips.length > 0) await this.gitlinks.addFromCommits(newRevisions(tips, real))
+    const revisions = tips.length > 0 && newRevisions(tips, real)
+    if (revisions) await this.gitlinks.addFromCommits(revisions)
     this.gitlinks.addFromIndex(index)
-    const listing =
-      tips.length > 0 ? await gitOutside(repository)(['rev-list', '--stdin'], newRevisions(tips, real)) : ''
+    const listing = revisions ? await gitOutside(repository)(['rev-list', '--stdin'], revisions) : ''
     // Whatever is pushed takes the oldest of them along.
     const commits = linesOf(String(listing)).slice(-MAX_NOTED_COMMITS)
     const spareIndex = join(this.folder.path, 'index')

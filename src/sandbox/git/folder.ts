@@ -4,6 +4,7 @@ import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { randomId } from '../../core/async.ts'
+import { attempt } from '../../system/attempt.ts'
 import { listDir, removeTree, statOf } from '../../system/files.ts'
 import { isRunningSince } from '../../system/lock.ts'
 import { cacheDir, realPath } from '../../system/paths.ts'
@@ -34,7 +35,8 @@ export class Folder {
       if (host !== hostname() || isRunningSince(Number(pid), Number(since))) continue
       const usedMs = statOf(join(path, 'base.json'))?.mtimeMs ?? 0
       if (Date.now() - usedMs > UNCLAIMED_MS) removeTree(path)
-      else if (owner === key && !statOf(this.path)) this.claim(path)
+      // Another Rille may be first.
+      else if (owner === key && !statOf(this.path)) attempt(() => renameSync(path, this.path))
     }
     removeTree(this.stage)
     mkdirSync(this.copy, { recursive: true })
@@ -55,13 +57,5 @@ export class Folder {
     const text = JSON.stringify({ refs: [...base.refs], index: [...base.index], files: [...base.files] })
     writeFileSync(`${this.baseFile}.next`, text)
     renameSync(`${this.baseFile}.next`, this.baseFile)
-  }
-
-  private claim(path: string): void {
-    try {
-      renameSync(path, this.path)
-    } catch {
-      // Another Rille was first.
-    }
   }
 }

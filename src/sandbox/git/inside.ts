@@ -2,6 +2,7 @@
 import { relative } from 'node:path'
 import { oneLine } from '../../core/text.ts'
 import { splitNames } from '../../system/file-names.ts'
+import { capture, type RunOptions } from '../../system/process.ts'
 import type { Cell } from '../cell.ts'
 import type { Git, Repository } from './read.ts'
 import { STAGE } from './stage.ts'
@@ -95,26 +96,14 @@ export class Inside {
     return this.run(['sh', '-c', script, 'rille', ...args], { cwd: this.repository.commonDir }, MAX_LISTING_BYTES)
   }
 
-  private async run(
-    argv: string[],
-    options: { cwd: string; env?: NodeJS.ProcessEnv; input?: string },
-    maxBytes: number,
-  ): Promise<Buffer> {
-    const stop = new AbortController()
-    const timer = setTimeout(() => stop.abort(new Error('git took too long')), TIME_LIMIT_MS)
-    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] }
-    let size = 0
-    const order = { argv, options: { ...options, env: { ...this.cell.env, ...options.env } } }
-    const { code } = await this.cell.runner
-      .run(order, stop.signal, (chunk, stream) => {
-        size += chunk.length
-        if (size > maxBytes) stop.abort(new Error(`it is more than ${maxBytes / 1e6} MB at once`))
-        else output[stream].push(chunk)
-      })
-      .finally(() => clearTimeout(timer))
-    stop.signal.throwIfAborted()
-    if (code === 0) return Buffer.concat(output.stdout)
-    const cause = oneLine(String(Buffer.concat(output.stderr)), 300) || `exit status ${code}`
+  private async run(argv: string[], options: RunOptions, maxBytes: number): Promise<Buffer> {
+    const { runner, env } = this.cell
+    const deadline = new AbortController()
+    const timer = setTimeout(() => deadline.abort(new Error('git took too long')), TIME_LIMIT_MS)
+    const all = { ...options, env: { ...env, ...options.env }, signal: deadline.signal }
+    const { code, stdout, stderr } = await capture(argv, all, maxBytes, runner.run).finally(() => clearTimeout(timer))
+    if (code === 0) return stdout
+    const cause = oneLine(String(stderr), 300) || `exit status ${code}`
     throw code > 128 ? new Error(cause) : new Damaged(cause)
   }
 }

@@ -1,5 +1,6 @@
 // Keeps under refs/rille/ what would otherwise be lost. No command can change those refs.
 import { rmSync } from 'node:fs'
+import { AUTHOR } from '../../project/git.ts'
 import { joinNames } from '../../system/file-names.ts'
 import { updateRefs } from './apply.ts'
 import { idsIn, linesOf, type Moves, STASH, type State, shortName, tipOf, withChanges } from './moves.ts'
@@ -9,13 +10,6 @@ export interface Tip {
   name: string
   id: string
 }
-
-const AUTHOR = Object.fromEntries(
-  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
-    [`GIT_${role}_NAME`, 'Rille'],
-    [`GIT_${role}_EMAIL`, 'rille@localhost'],
-  ]),
-)
 
 /** Gives the refs' names. */
 export async function keep(git: Git, kind: 'old' | 'new', tips: Tip[], now: State['refs']): Promise<string[]> {

@@ -72,7 +72,7 @@ export function withChanges(values: Map<string, string>, changes: Change[]): Map
   return changed
 }
 
-export const swapped = <T extends Moves['tip']>(change: T): T => ({
+export const swapped = <T extends { before: unknown; after: unknown }>(change: T): T => ({
   ...change,
   before: change.after,
   after: change.before,

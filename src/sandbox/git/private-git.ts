@@ -6,22 +6,17 @@ import { lstatOf, removeTree } from '../../system/files.ts'
 import { isInside } from '../../system/paths.ts'
 import type { Cell, Plan } from '../cell.ts'
 import type { Confiner } from '../confinement.ts'
+import type { Supervisor } from '../supervisor.ts'
 import { hidingAttributes } from './attributes.ts'
 import { Copy } from './copy.ts'
 import { Folder } from './folder.ts'
 import { Gitlinks } from './gitlinks.ts'
 import { Inside } from './inside.ts'
 import { mayReplace, mountPointsOf, withGitMounts } from './mounts.ts'
-import { isEmpty, type Moves } from './moves.ts'
+import { isEmpty } from './moves.ts'
 import type { Repository } from './read.ts'
 import { type Real, RealRepository } from './real.ts'
 import { type Hiding, Stage } from './stage.ts'
-
-export interface Witness {
-  warn(text: string): void
-  /** Told of what was changed in the real repository. */
-  moved(root: string, moves: Moves): void
-}
 
 export class PrivateGit {
   private readonly source: RealRepository
@@ -80,19 +75,19 @@ export class PrivateGit {
    * Takes what commands have done to the real repository. Gives what to tell the model.
    * @param isIdle whether no command is running
    */
-  async carryOut(cell: Cell, witness: Witness, isIdle: boolean): Promise<string[]> {
+  async carryOut(cell: Cell, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
     if (!this.isIn(cell)) return []
     const inside = new Inside(cell, this.repository)
     const { done, notes, warnings } = await this.open().copy.carryOut(inside, this.hiding, isIdle)
-    if (done && !isEmpty(done)) witness.moved(this.repository.root, done)
-    for (const text of warnings) witness.warn(text)
+    if (done && !isEmpty(done)) supervisor.moved(this.repository.root, done)
+    for (const text of warnings) supervisor.warn(text)
     return [...warnings, ...notes]
   }
 
   /** Makes the two agree, before a command starts. */
-  async synchronize(cell: Cell, witness: Witness, isIdle: boolean): Promise<string[]> {
+  async synchronize(cell: Cell, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
     if (!this.isIn(cell)) return []
-    const notes = await this.carryOut(cell, witness, isIdle)
+    const notes = await this.carryOut(cell, supervisor, isIdle)
     const { stage, copy } = this.open()
     try {
       const real = await this.source.read()

@@ -38,13 +38,8 @@ export async function resolveNames(git: Git, names: string[]): Promise<(string |
 export const readLog = async (git: Git, format: string, ...args: string[]): Promise<string[]> =>
   recordsIn(await git(['log', '--walk-reflogs', '--no-show-signature', '-z', `--format=${format}`, ...args, '--']))
 
-export interface Refs {
-  refs: State['refs']
-  /** By name, the refs that only point at another. */
-  symbolic: Map<string, string>
-}
-
-export async function readRefs(git: Git): Promise<Refs> {
+/** `symbolic` has, by name, the refs that only point at another. */
+export async function readRefs(git: Git): Promise<Record<'refs' | 'symbolic', State['refs']>> {
   const [listing, roots, branch] = await Promise.all([
     git(['for-each-ref', '--format=%(objectname) %(refname) %(symref)%00']),
     resolveNames(git, ROOT_REFS),
@@ -53,7 +48,8 @@ export async function readRefs(git: Git): Promise<Refs> {
       () => undefined,
     ),
   ])
-  const { refs, symbolic }: Refs = { refs: new Map(), symbolic: new Map() }
+  const refs: State['refs'] = new Map()
+  const symbolic: State['refs'] = new Map()
   for (const [id = '', name = '', target] of recordsIn(listing).map((line) => line.split(' '))) {
     if (!isId(id) || !isRefName(name) || /^refs\/(bisect|worktree)\//.test(name)) continue
     if (target) symbolic.set(name, target)

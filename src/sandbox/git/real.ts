@@ -5,7 +5,7 @@ import { realPath } from '../../system/paths.ts'
 import { type Config, configText, readConfig } from './config.ts'
 import { firstWord, isOfWorktree, linesOf, STASH, type State } from './moves.ts'
 import { gitOutside, type Repository, readIndex, readLog, readRefs, readWorktrees } from './read.ts'
-import { INFO_FILES, type Stamp, Stamper } from './stamps.ts'
+import { INFO_FILES, isSameStamp, type Stamp, Stamper } from './stamps.ts'
 import { harmless, readStopped } from './stopped.ts'
 
 /** By path from the common directory, in Latin-1. */
@@ -107,7 +107,7 @@ export class RealRepository {
   async read(): Promise<Real> {
     const { known, repository } = this
     const stamp = await this.stamper.take(known?.config.includes)
-    if (known?.stamp.index === stamp.index && known.stamp.rest === stamp.rest) return known
+    if (known && isSameStamp(known.stamp, stamp)) return known
     const [index, rest] = await Promise.all([
       known?.stamp.index === stamp.index ? known.index : readIndex(gitOutside(repository)),
       known?.stamp.rest === stamp.rest ? known : readAllButIndex(repository),

@@ -1,8 +1,8 @@
 // Tells whether a git directory has changed, without opening a file or starting a process.
-import { readdirSync, type Stats } from 'node:fs'
+import type { Stats } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { lstatOf, stampOf } from '../../system/files.ts'
+import { entriesOf, lstatOf, stampOf } from '../../system/files.ts'
 import type { Repository } from './read.ts'
 import { STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
 
@@ -32,13 +32,9 @@ export interface Stamp {
   hasSpecial: boolean
 }
 
-function foldersIn(dir: string): string[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []))
-  } catch {
-    return []
-  }
-}
+export const isSameStamp = (a: Stamp | undefined, b: Stamp): boolean => a?.index === b.index && a.rest === b.rest
+
+const foldersIn = (dir: string): string[] => entriesOf(dir).flatMap((entry) => (entry.isDirectory() ? entry.name : []))
 
 export class Stamper {
   private listed = new Map<string, { stamp: string; names: string[] }>()

@@ -1,5 +1,5 @@
 // The files in which git keeps a merge, rebase, cherry-pick, revert or am that has stopped.
-import { mkdirSync, readFileSync, rmSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { listDir, statOf, writeAtomic } from '../../system/files.ts'
 import { type Change, type State, withChanges } from './moves.ts'
@@ -72,7 +72,6 @@ export function writeStopped(dir: string, changes: Change[]): void {
   for (const name of before.keys()) if (!after.has(name)) rmSync(join(dir, name), { force: true })
   for (const [name, text] of after) {
     if (before.get(name) === text) continue
-    mkdirSync(dirname(join(dir, name)), { recursive: true })
     writeAtomic(join(dir, name), Buffer.from(text, 'latin1'))
   }
   const isUsed = (files: State['files'], folder: string): boolean =>

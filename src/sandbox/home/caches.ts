@@ -152,7 +152,9 @@ const ELSEWHERE = '/run/rille/caches'
 
 export interface Caches {
   readable: string[]
+  /** By the path at which commands see it, a folder of the private caches. */
   private: Map<string, string>
+  /** By the path at which commands see it, a folder of the user's whose own path a private one has taken. */
   moved: Map<string, string>
   seeds: Seed[]
   env: NodeJS.ProcessEnv

@@ -1,7 +1,7 @@
 // The user's programs, with what each needs in order to run.
 import { lstatSync } from 'node:fs'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { statOf } from '../../system/files.ts'
+import { isExecutable } from '../../system/files.ts'
 import { realPath } from '../../system/paths.ts'
 import { under } from './places.ts'
 import type { Survey } from './survey.ts'
@@ -93,8 +93,7 @@ export function findInstallations(survey: Survey): Installations {
   }
 
   const follow = (program: string): void => {
-    const stats = statOf(program)
-    if (!stats?.isFile() || !(stats.mode & 0o111) || survey.isTainted(program)) return
+    if (!isExecutable(program) || survey.isTainted(program)) return
     const real = realPath(program)
     readable.push(program)
     const prefix = /^(.*?)\/lib\/node_modules\//.exec(real)?.[1]

@@ -1,7 +1,7 @@
 // Fills the private caches with links into the user's own. It runs inside the sandbox, since commands can plant links there.
-import { lstatSync, readdirSync } from 'node:fs'
+import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { listDir, stampOf, statOf } from '../../system/files.ts'
+import { entriesOf, listDir, stampOf, statOf } from '../../system/files.ts'
 import { LOCKFILES } from './lockfiles.ts'
 import { type Manner, mirror } from './mirror.ts'
 
@@ -23,29 +23,20 @@ function filesNear(top: string): { name: string; path: string }[] {
   const files: { name: string; path: string }[] = []
   const folders = [{ dir: top, depth: 1 }]
   for (const { dir, depth } of folders)
-    try {
-      for (const entry of readdirSync(dir, { withFileTypes: true })) {
-        const path = join(dir, entry.name)
-        const isSearched = depth < MARK_DEPTH && folders.length < MAX_FOLDERS && !/^(\.|node_modules$)/.test(entry.name)
-        if (entry.isFile()) files.push({ name: entry.name, path })
-        else if (entry.isDirectory() && isSearched) folders.push({ dir: path, depth: depth + 1 })
-      }
-    } catch {
-      // A hidden folder.
+    for (const entry of entriesOf(dir)) {
+      const path = join(dir, entry.name)
+      const isSearched = depth < MARK_DEPTH && folders.length < MAX_FOLDERS && !/^(\.|node_modules$)/.test(entry.name)
+      if (entry.isFile()) files.push({ name: entry.name, path })
+      else if (entry.isDirectory() && isSearched) folders.push({ dir: path, depth: depth + 1 })
     }
   return files
 }
 
 /** Changes with most downloads. The others are found when a command next names the tool. */
-const stampOfTop = (dir: string): string =>
-  [
-    dir,
-    ...listDir(dir)
-      .slice(0, 8)
-      .map((name) => join(dir, name)),
-  ]
-    .map((path) => stampOf(statOf(path)))
-    .join()
+function stampOfTop(dir: string): string {
+  const names = ['.', ...listDir(dir).slice(0, 8)]
+  return names.map((name) => stampOf(statOf(join(dir, name)))).join()
+}
 
 export class Seeder {
   private readonly stamps = new Map<Seed, string>()

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
 import { isAbsolute, join, resolve } from 'node:path'
+import { attempt } from '../../system/attempt.ts'
 import { listDir, readText, stampOf, statOf } from '../../system/files.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import { linksTo } from '../links.ts'
@@ -71,11 +72,7 @@ export class Survey {
   private take<T>(path: string, read: () => T): T | undefined {
     if (!this.has(path) || this.isTainted(path)) return undefined
     this.stamps.set(path, stampOf(statOf(path)))
-    try {
-      return read()
-    } catch {
-      // What Rille cannot read, commands have to do without.
-      return undefined
-    }
+    // What Rille cannot read, commands have to do without.
+    return attempt(read)
   }
 }

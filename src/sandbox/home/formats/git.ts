@@ -23,7 +23,7 @@ const ESCAPES: Record<string, string> = { n: '\n', t: '\t', b: '\b', '\n': '' }
 const unquoted = (text: string): string =>
   text.trim().replace(/\\([\s\S])|"/g, (_, char?: string) => (char ? (ESCAPES[char] ?? char) : ''))
 
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
+export const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`
 
 export function gitSettings(text: string): GitSetting[] {
   const settings: GitSetting[] = []
