@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
+import { constants } from 'node:os'
 import type { Readable } from 'node:stream'
 import { MAX_TIMER_MS, randomId, whenAborted } from '../core/async.ts'
 import { causeOf } from '../core/errors.ts'
@@ -193,7 +194,7 @@ function run(argv: readonly string[], options: RunOptions, onOutput: OnOutput): 
       reject(new Error(`Cannot run ${argv[0]} in ${options.cwd}: ${causeOf(error)}.`))
     })
     child.on('exit', (code, signal) => {
-      exit.code = code ?? (signal === 'SIGTERM' ? SIGTERM_STATUS : 137)
+      exit.code = code ?? 128 + constants.signals[signal ?? 'SIGKILL']
       const abandonOutput = (): void => {
         if (pending <= 0) return
         exit.leftOrphans = true

@@ -27,6 +27,15 @@ test('a command runs in its cwd, rules resolve from there, and outside the check
   ])
 })
 
+test('a command that a signal ends has the exit code that a shell would give', async () => {
+  const box = await sandbox()
+  box.config("agent.set_options { mode = 'auto' }")
+  const results = await box.results(
+    ['HUP', 'KILL', 'TERM'].map((name) => call('bash', { command: `kill -${name} $$` })),
+  )
+  expect(results).toEqual(['129', '137', '143'].map((code) => expect.stringContaining(code)))
+})
+
 test('output that was cut is kept as the handlers left it, and the model may search it unasked', async () => {
   const box = await sandbox(call('bash', { command: 'seq 9999; echo key=hunter2; seq 9999' }), ({ results }) =>
     call('grep', { pattern: 'key=', path: keptIn(results[0]) }),
