@@ -15,11 +15,11 @@ const KEPT_MS = 24 * 3_600_000
 /** A write has no `after` until it has ended. Its path is absolute. */
 export type Write = Omit<FileChange, 'after'> & Partial<FileChange>
 
-type Doing =
+type Operation =
   /** While it lasts, all that ends after its start is kept. */
   { kind: 'watch' } | { kind: 'command'; session: string; root: string } | { kind: 'write'; files: Write[] }
 
-export type Activity = Doing & { pid: number; fromMs: number; toMs?: number }
+export type Activity = Operation & { pid: number; fromMs: number; toMs?: number }
 
 /** By id, all of this process's, and those of others that have ended. */
 const known = new Map<string, Activity>()
@@ -67,8 +67,8 @@ function remove(id: string): void {
 }
 
 /** Gives the id to end it by. */
-export function beginActivity(doing: Doing): string {
-  const [id, activity] = [randomId(), { ...doing, pid: process.pid, fromMs: Date.now() }]
+export function beginActivity(operation: Operation): string {
+  const [id, activity] = [randomId(), { ...operation, pid: process.pid, fromMs: Date.now() }]
   known.set(id, activity)
   publish(id, activity)
   return id

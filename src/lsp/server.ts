@@ -2,8 +2,8 @@ import { abortable, eitherSignal, oneAtATime, sharedController } from '../core/a
 import { messageOf } from '../core/errors.ts'
 import { formatDuration, oneLine } from '../core/text.ts'
 import type { Checkout } from '../project/checkout.ts'
-import { Enclosure } from '../sandbox/enclosure.ts'
-import type { Terms } from '../sandbox/terms.ts'
+import type { Profile } from '../sandbox/profile.ts'
+import { ServerSandbox } from '../sandbox/server-sandbox.ts'
 import type { LanguageServer, Settings } from '../settings/settings.ts'
 import { uptimeMs } from '../system/clock.ts'
 import { type Change, type Checked, Checker } from './checker.ts'
@@ -18,7 +18,7 @@ const MOMENT_MS = 250
 /** What confines a server in `sandbox` mode. */
 export interface Confining {
   checkout: Checkout
-  terms: Terms
+  profile: Profile
 }
 
 /** One language server for one project in a checkout. Whatever it does, a check ends in time and does not throw. */
@@ -31,7 +31,7 @@ export class Server {
   private readonly started: Promise<Checker>
   private readonly named = new Set<string>()
   private connection?: Connection
-  private enclosure?: Enclosure
+  private sandbox?: ServerSandbox
   private closing?: Promise<void>
   private misses = 0
   /** The checks that it is still at, and that nobody waits for any more. */
@@ -52,8 +52,8 @@ export class Server {
 
   /** Whether it is confined as a new one would be. */
   fits(confining?: Confining): boolean {
-    if (!confining || !this.enclosure) return this.isConfined === (confining !== undefined)
-    return this.problem !== undefined || this.enclosure.isCurrent(confining.terms)
+    if (!confining || !this.sandbox) return this.isConfined === (confining !== undefined)
+    return this.problem !== undefined || this.sandbox.isCurrent(confining.profile)
   }
 
   /** What keeps it from serving, if anything does. */
@@ -87,7 +87,7 @@ export class Server {
   async close(): Promise<void> {
     this.problem ??= 'was ended'
     this.lifetime.abort()
-    this.closing ??= Promise.resolve(this.connection?.close()).then(() => this.enclosure?.end())
+    this.closing ??= Promise.resolve(this.connection?.close()).then(() => this.sandbox?.end())
     await this.closing
   }
 
@@ -96,8 +96,8 @@ export class Server {
     const confine =
       confining &&
       ((files: string[]) => {
-        this.enclosure = new Enclosure(confining.checkout)
-        return this.enclosure.wrap(confining.terms, files)
+        this.sandbox = new ServerSandbox(confining.checkout)
+        return this.sandbox.wrap(confining.profile, files)
       })
     this.connection = new Connection(launch(config, root, settings, confine), config, this.project, (problem) =>
       this.fail(problem),

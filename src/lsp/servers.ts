@@ -39,7 +39,7 @@ export class LanguageServers {
   }
 
   /** Ends the servers of a worktree that is done with. */
-  leave(root: string): void {
+  endServersIn(root: string): void {
     this.keepOnly(this.running.filter(({ project }) => !isInside(root, project)))
   }
 

@@ -7,7 +7,7 @@ import { nameOfAddress, remoteAddress, safeSegments } from './remote.ts'
 export type Aliases = ReadonlyMap<string, string>
 
 /** The facts that a name follows from. Sessions store them, so a later alias can rename their project. */
-export type Whereabouts = Pick<Checkout, 'cwd' | 'root' | 'mainRoot' | 'remotes'>
+export type CheckoutLocation = Pick<Checkout, 'cwd' | 'root' | 'mainRoot' | 'remotes'>
 
 export interface Identity {
   name: string
@@ -25,7 +25,7 @@ function covers(key: string, subject: string): boolean {
   return new RegExp(`^/?${source}$`, 'i').test(subject)
 }
 
-function findAlias(at: Whereabouts, derived: string, aliases: Aliases): string | undefined {
+function findAlias(at: CheckoutLocation, derived: string, aliases: Aliases): string | undefined {
   // An exact key before a pattern, then the longer before the shorter.
   const keys = [...aliases.keys()].sort((a, b) => +a.includes('*') - +b.includes('*') || b.length - a.length)
   const holdsCheckout = (key: string): boolean => {
@@ -41,7 +41,7 @@ function findAlias(at: Whereabouts, derived: string, aliases: Aliases): string |
   return key === undefined ? undefined : aliases.get(key)
 }
 
-export function identify(at: Whereabouts, aliases: Aliases): Identity {
+export function identify(at: CheckoutLocation, aliases: Aliases): Identity {
   const [remote] = at.remotes
   const derived = remote ? nameOfAddress(remote.address) : (safeSegments(basename(at.mainRoot))[0] ?? 'root')
   const alias = findAlias(at, derived, aliases)

@@ -7,7 +7,7 @@ import { listDir, statOf } from '../system/files.ts'
 import { isRunningSince } from '../system/lock.ts'
 import { shortPath, uninspectedDir } from '../system/paths.ts'
 import { isObeyed, isWithin } from './confinement.ts'
-import { type Obeyed, obeyedAmong, plantedIn, sayAside, setAside } from './quarantine.ts'
+import { describeSetAside, type Obeyed, obeyedAmong, plantedIn, setAside } from './quarantine.ts'
 import { TreeScan } from './tree-scan.ts'
 
 /** The file's time tells to within this when its Rille ended, and so which paths are too new to be a command's. */
@@ -57,7 +57,7 @@ async function inspect({ workspace, closed, accepted }: Noted, endedMs: number):
     return (before.has(path) || !birthtimeMs ? ctimeMs : birthtimeMs) < endedMs + 3 * RENEW_MS
   }
   const planted = (await plantedIn(now, before)).filter(isOldEnough)
-  return planted.map((path) => sayAside(shortPath(path), shortPath(setAside(path))))
+  return planted.map((path) => describeSetAside(shortPath(path), shortPath(setAside(path))))
 }
 
 /** Sets aside what the commands of any killed Rille have planted. Gives what to tell the user. */

@@ -22,8 +22,8 @@ import {
   shipped,
 } from '../system/paths.ts'
 import { linksTo } from './links.ts'
+import type { Profile } from './profile.ts'
 import { SYSTEM_FOLDERS, SYSTEM_SECRETS } from './system-folders.ts'
-import type { Terms } from './terms.ts'
 import { isTooWide, type Toolchains } from './toolchains.ts'
 import { TreeScan } from './tree-scan.ts'
 
@@ -46,7 +46,7 @@ const existing = (paths: string[]): string[] => [...new Set(paths.filter(statOf)
 const holdsHome = (dir: string): boolean => isInside(dir, realPath(homedir()))
 
 /** Less those whose variable the config lets in. People set some to /dev/null, which has to stay. */
-const namedCredentials = ({ env }: Terms): string[] =>
+const namedCredentials = ({ env }: Profile): string[] =>
   existing(CREDENTIAL_PATH_VARIABLES.flatMap((name) => (!env.includes(name) && process.env[name]) || [])).filter(
     (path) => !isInside('/dev', path),
   )
@@ -64,7 +64,7 @@ export const isObeyed = (tops: readonly string[], path: string): boolean =>
   (/\/(\.|settings)[^/]*$/i.test(path) &&
     tops.some((top) => isInside(top, path) && isProtectedName(relative(top, path))))
 
-const neededUnder = ({ env, skillDirs, pluginDirs }: Terms, toolchains: Toolchains): string[] => [
+const neededUnder = ({ env, skillDirs, pluginDirs }: Profile, toolchains: Toolchains): string[] => [
   ...toolchains.readable,
   ...skillDirs,
   ...pluginDirs,
@@ -75,7 +75,7 @@ const neededUnder = ({ env, skillDirs, pluginDirs }: Terms, toolchains: Toolchai
   ...['defaults', 'docs', 'examples'].map((name) => shipped(name)),
 ]
 
-/** Works out the confinement for one checkout under one set of terms, each time for the files as they are now. */
+/** Works out the confinement for one checkout under one profile, each time for the files as they are now. */
 export class Confiner {
   /** The folders that commands write, or would if the mode let them. */
   readonly workspace: string[]
@@ -94,7 +94,7 @@ export class Confiner {
 
   constructor(
     private readonly checkout: Checkout,
-    readonly terms: Terms,
+    readonly profile: Profile,
     readonly toolchains: Toolchains,
     /** Gives the paths that git obeys because the repository names them. */
     private readonly obeyedByGit: () => string[],
@@ -102,22 +102,22 @@ export class Confiner {
     const { root, git } = checkout
     const fromRoot = (path: string): string => resolvePath(root, path)
     this.roots = [root, ...originsOf(checkout)]
-    this.plugins = existing(terms.pluginDirs)
+    this.plugins = existing(profile.pluginDirs)
     // A command cannot be stopped to ask about one write, so a file that asks is read-only too.
-    const asking = terms.ask.filter((rule) => !rule.startsWith('read:'))
-    this.denials = [...terms.deny, ...asking, ...hidingRules(terms.hide, root)].filter((rule) =>
+    const asking = profile.ask.filter((rule) => !rule.startsWith('read:'))
+    this.denials = [...profile.deny, ...asking, ...hidingRules(profile.hide, root)].filter((rule) =>
       /^(read|write|edit):/.test(rule),
     )
     const isShown = (path: string): boolean => statOf(path) !== undefined && !this.isDenied('read', realPath(path))
-    const written = [root, ...terms.write.map(fromRoot)]
+    const written = [root, ...profile.write.map(fromRoot)]
     // A command could have made a link in a folder that it writes, and pointed it anywhere.
     const open = existing(written)
     const isSound = (path: string): boolean => isShown(path) && !linksTo(path).some((link) => isWithin(open, link.path))
-    const added = [...written, ...terms.read.map(fromRoot)].filter((path) => path === root || isSound(path))
+    const added = [...written, ...profile.read.map(fromRoot)].filter((path) => path === root || isSound(path))
     this.workspace = existing(written.filter((path) => added.includes(path))).filter(
       (dir) => !holdsHome(dir) && !isWithin(this.plugins, dir),
     )
-    const needed = neededUnder(terms, toolchains).filter((path) => !isTooWide(path) && isSound(path))
+    const needed = neededUnder(profile, toolchains).filter((path) => !isTooWide(path) && isSound(path))
     const own = [...this.roots, git?.commonDir ?? root].filter((dir) => !holdsHome(dir))
     this.readable = [...new Set([...SYSTEM_FOLDERS.filter(isShown), ...needed, ...added, ...own])]
     this.shown = existing(this.readable)
@@ -159,9 +159,9 @@ export class Confiner {
 
   /** @param mayChange whether commands made this protected path, and may go on working in it */
   confinementOf(found: string[], mayChange: (path: string) => boolean): Confinement {
-    const { terms, workspace, plugins, readable, shown } = this
+    const { profile, workspace, plugins, readable, shown } = this
     const { root } = this.checkout
-    const configFiles = existing(terms.configFiles)
+    const configFiles = existing(profile.configFiles)
     const secrets = [
       dataDir(),
       cacheDir(),
@@ -170,7 +170,7 @@ export class Confiner {
       ...SYSTEM_SECRETS,
       ...this.toolchains.secret,
       ...CREDENTIALS.map((path) => join(homedir(), path)).filter((path) => !this.isGiven(path)),
-      ...namedCredentials(terms).filter((path) => !holdsHome(path) && !isInside(path, root)),
+      ...namedCredentials(profile).filter((path) => !holdsHome(path) && !isInside(path, root)),
       ...sockets(),
     ]
     const hidden = outermost(
@@ -183,7 +183,7 @@ export class Confiner {
       ...found.filter((path) => this.judged('write', path)),
       ...[configDir(), ...configFiles, ...plugins],
     ]
-    const writable = terms.isReadOnly ? [] : workspace
+    const writable = profile.isReadOnly ? [] : workspace
     // Guarding a path in a hidden folder would bring it back into view.
     const masked = new Set(hidden)
     const isInView = (path: string): boolean =>
@@ -213,8 +213,8 @@ export class Confiner {
   }
 
   private placesNow(): string {
-    const { terms, toolchains, checkout } = this
-    const paths = [...neededUnder(terms, toolchains), ...terms.read, ...terms.write]
+    const { profile, toolchains, checkout } = this
+    const paths = [...neededUnder(profile, toolchains), ...profile.read, ...profile.write]
     return existing(paths.map((path) => resolvePath(checkout.root, path))).join('\0')
   }
 
@@ -222,7 +222,7 @@ export class Confiner {
   private isGiven(path: string): boolean {
     return (
       this.toolchains.copies.has(realPath(path)) ||
-      this.terms.read.some((each) => resolvePath(this.checkout.root, each) === path)
+      this.profile.read.some((each) => resolvePath(this.checkout.root, each) === path)
     )
   }
 

@@ -1,5 +1,5 @@
 import { withoutLogins, withoutProxyOptions, withoutSecretOptions } from './home/formats/credentials.ts'
-import type { Terms } from './terms.ts'
+import type { Profile } from './profile.ts'
 
 const SECRET_NAME = /SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(KEY|TOKEN|AUTH|COOKIE|DSN|_PASS|_PWD|_PAT)S?(_|$)/i
 const ADDRESS_WITH_PASSWORD = /:\/\/[^/\s:]*:[^/\s]*@/
@@ -17,7 +17,7 @@ export const isSecretVariable = (name: string, value = ''): boolean =>
 
 /** An environment, by default Rille's own, less whatever looks like a secret. */
 export function withoutSecrets(
-  { env, keyNames }: Pick<Terms, 'env' | 'keyNames'>,
+  { env, keyNames }: Pick<Profile, 'env' | 'keyNames'>,
   all = process.env,
 ): NodeJS.ProcessEnv {
   const isSecret = (name: string, value?: string): boolean =>

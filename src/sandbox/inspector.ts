@@ -3,7 +3,7 @@ import { messageOf } from '../core/errors.ts'
 import { shortPath } from '../system/paths.ts'
 import { InspectionNote } from './after-crash.ts'
 import { type Confiner, isWithin } from './confinement.ts'
-import { isRepository, type Obeyed, obeyedAmong, plantedIn, putBack, sayAside, setAside } from './quarantine.ts'
+import { describeSetAside, isRepository, type Obeyed, obeyedAmong, plantedIn, putBack, setAside } from './quarantine.ts'
 import type { Supervisor } from './supervisor.ts'
 
 export class Inspector {
@@ -26,7 +26,7 @@ export class Inspector {
   readonly isCommands = (path: string): boolean => this.repositories.get(path) === true
 
   /** Notes which repositories there are, before the mounts are worked out. */
-  see(found: string[], areCommands = false): void {
+  noteRepositories(found: string[], areCommands = false): void {
     const now = new Set(found.filter(isRepository))
     for (const path of this.repositories.keys()) if (!now.has(path)) this.repositories.delete(path)
     for (const path of now) if (!this.repositories.has(path)) this.repositories.set(path, areCommands)
@@ -39,14 +39,14 @@ export class Inspector {
   }
 
   /** Call it once nothing is running, and all has been inspected. */
-  rest(): void {
+  onIdle(): void {
     this.note.remove()
   }
 
   /** Sets aside each path that a command has planted. Gives a function that asks whether to keep them, and gives what to tell the model. */
   async inspect(confiner: Confiner, hasJustEnded: boolean): Promise<(supervisor: Supervisor) => Promise<string[]>> {
     const found = confiner.find()
-    this.see(confiner.obeyedAmong(found), hasJustEnded)
+    this.noteRepositories(confiner.obeyedAmong(found), hasJustEnded)
     const now = this.obeyed(confiner, found)
     const planted = await plantedIn(now, this.accepted)
     for (const [path, identity] of now) if (!planted.includes(path)) this.accepted.set(path, identity)
@@ -60,7 +60,7 @@ export class Inspector {
           this.accepted.set(path, this.obeyed(confiner, found).get(path) ?? '')
           this.note.update(this.accepted)
         } catch (error) {
-          const text = sayAside(shortPath(path, this.cwd), shortPath(aside, this.cwd))
+          const text = describeSetAside(shortPath(path, this.cwd), shortPath(aside, this.cwd))
           supervisor.warn(text)
           notes.push(`${text} ${messageOf(error)}`)
         }

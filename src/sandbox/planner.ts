@@ -6,21 +6,21 @@ import { forwardedPorts } from '../policy/hosts.ts'
 import type { Checkout } from '../project/checkout.ts'
 import { statOf } from '../system/files.ts'
 import { isInside, realPath } from '../system/paths.ts'
-import { type Plan, Unavailable } from './cell.ts'
 import { Confiner } from './confinement.ts'
 import type { PrivateGit } from './git/private-git.ts'
 import type { Inspector } from './inspector.ts'
+import { type Plan, Unavailable } from './instance.ts'
 import { bind } from './mounts.ts'
+import type { Profile } from './profile.ts'
 import type { Scratch } from './scratch.ts'
 import { devicePaths } from './system-folders.ts'
-import type { Terms } from './terms.ts'
 import { type Toolchains, toolchainFinder } from './toolchains.ts'
 
-/** Works out what a sandbox's commands see under given terms. */
+/** Works out what a sandbox's commands see under a given profile. */
 export class Planner {
-  /** Under the terms that were last asked about. */
+  /** Under the profile that was last asked about. */
   confiner?: Confiner
-  private readonly findToolchains: (terms: Terms) => Toolchains
+  private readonly findToolchains: (profile: Profile) => Toolchains
 
   constructor(
     private readonly checkout: Checkout,
@@ -32,8 +32,8 @@ export class Planner {
   }
 
   /** Where a path under /tmp lies outside, unless it means a file of the real /tmp, which commands cannot see. */
-  locate(path: string, terms: Terms): string | undefined {
-    const confiner = this.confinerFor(terms)
+  locate(path: string, profile: Profile): string | undefined {
+    const confiner = this.confinerFor(profile)
     const top = join('/tmp', path.split('/')[2] ?? '')
     const isReal = [realPath(homedir()), ...confiner.shown].some((dir) => isInside(top, dir))
     if (process.platform !== 'linux' || (path !== '/tmp' && isReal)) return undefined
@@ -43,27 +43,27 @@ export class Planner {
       : undefined
   }
 
-  private confinerFor(terms: Terms): Confiner {
-    const toolchains = this.findToolchains(terms)
+  private confinerFor(profile: Profile): Confiner {
+    const toolchains = this.findToolchains(profile)
     const last = this.confiner
-    if (last?.isCurrent && isDeepStrictEqual([last.terms, last.toolchains], [terms, toolchains])) return last
-    this.confiner = new Confiner(this.checkout, terms, toolchains, () => this.git?.obeyed() ?? [])
+    if (last?.isCurrent && isDeepStrictEqual([last.profile, last.toolchains], [profile, toolchains])) return last
+    this.confiner = new Confiner(this.checkout, profile, toolchains, () => this.git?.obeyed() ?? [])
     return this.confiner
   }
 
-  planFor(terms: Terms): { plan: Plan; confiner: Confiner; found: string[] } {
+  planFor(profile: Profile): { plan: Plan; confiner: Confiner; found: string[] } {
     try {
-      const confiner = this.confinerFor(terms)
+      const confiner = this.confinerFor(profile)
       const { toolchains } = confiner
       const found = confiner.find()
-      this.inspector.see(confiner.obeyedAmong(found))
+      this.inspector.noteRepositories(confiner.obeyedAmong(found))
       const standIns = [
         ...[...toolchains.copies].map(([path, text]) => bind('ro-bind', path, this.scratch.fileWith(text))),
         ...[...toolchains.private].map(([path, name]) => bind('bind', path, this.scratch.cacheFolder(name))),
         ...[...toolchains.moved].map(([path, source]) => bind('ro-bind', path, source)),
       ]
-      const devices = devicePaths(terms.devices).filter(statOf)
-      const forwarded = new Map(forwardedPorts(terms.hosts, terms.deny).map((each) => [each.port, each]))
+      const devices = devicePaths(profile.devices).filter(statOf)
+      const forwarded = new Map(forwardedPorts(profile.hosts, profile.deny).map((each) => [each.port, each]))
       const plan: Plan = {
         confinement: confiner.confinementOf(found, this.inspector.isCommands),
         extra: [
@@ -74,8 +74,8 @@ export class Planner {
         ],
         env: toolchains.env,
         seeds: toolchains.seeds,
-        secrets: { env: terms.env, keyNames: terms.keyNames },
-        forwarded: terms.isReadOnly ? undefined : [...forwarded.values()],
+        secrets: { env: profile.env, keyNames: profile.keyNames },
+        forwarded: profile.isReadOnly ? undefined : [...forwarded.values()],
       }
       return { plan, confiner, found }
     } catch (error) {

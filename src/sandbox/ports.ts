@@ -1,7 +1,7 @@
-// Each cell has a network of its own. This makes them one, and publishes the ports of jobs on the machine's loopback.
+// Each instance has a network of its own. This makes them one, and publishes the ports of jobs on the machine's loopback.
 import { oneAtATime, randomId } from '../core/async.ts'
 import type { JobPort } from '../system/process.ts'
-import type { Cell } from './cell.ts'
+import type { Instance } from './instance.ts'
 import { JOB_MARK, listeningPorts, socketMarks } from './listening.ts'
 import { Relay, type Target } from './relay.ts'
 import type { Supervisor } from './supervisor.ts'
@@ -11,21 +11,21 @@ interface Job {
   onPorts(ports: JobPort[]): void
 }
 
-/** A cell that has a network. */
+/** An instance that has a network. */
 interface Member {
   pid: number
   /** By inode, the ports that Rille opened in it: the proxy's and the forwarded ones. */
   own: Map<string, number>
 }
 
-/** What listens on one port of one cell. */
+/** What listens on one port of one instance. */
 interface Service extends Target {
-  cell: Cell
+  instance: Instance
   inodes: string[]
   /** That of the job which it belongs to. */
   mark?: string
-  /** By the other cell that each listens in. */
-  mirrors: Map<Cell, Relay>
+  /** By the other instance that each listens in. */
+  mirrors: Map<Instance, Relay>
   published?: Relay
   /** Why it is not published. It is not tried again, since a port that falls free may be that of a server which restarts. */
   refusal?: string
@@ -36,18 +36,18 @@ const POLL_MS = 200
 const MAX_SERVICES = 64
 
 export class Ports {
-  private readonly members = new Map<Cell, Member>()
+  private readonly members = new Map<Instance, Member>()
   private readonly jobs = new Map<string, Job>()
   private services: Service[] = []
   private timer?: NodeJS.Timeout
 
-  /** Call it before anything runs in the cell. */
-  async add(cell: Cell): Promise<void> {
-    const pid = cell.plan.forwarded && process.platform === 'linux' ? await cell.runner.pid : undefined
+  /** Call it before anything runs in the instance. */
+  async add(instance: Instance): Promise<void> {
+    const pid = instance.plan.forwarded && process.platform === 'linux' ? await instance.runner.pid : undefined
     if (!pid) return
-    this.members.set(cell, { pid, own: new Map(listeningPorts(pid).map(({ inode, port }) => [inode, port])) })
-    void cell.runner.ended.then(() => {
-      this.members.delete(cell)
+    this.members.set(instance, { pid, own: new Map(listeningPorts(pid).map(({ inode, port }) => [inode, port])) })
+    void instance.runner.ended.then(() => {
+      this.members.delete(instance)
       return this.update()
     })
   }
@@ -63,7 +63,7 @@ export class Ports {
 
   /** Brings the relays up to date with what listens now. */
   readonly update = oneAtATime(async (): Promise<void> => {
-    // With one cell and no job there is nothing to relay, so most commands pay nothing for this.
+    // With one instance and no job there is nothing to relay, so most commands pay nothing for this.
     const now = this.jobs.size > 0 || this.members.size > 1 ? this.find() : []
     for (const { mirrors, published } of this.services.filter((service) => !now.includes(service)))
       for (const relay of [published, ...mirrors.values()]) relay?.close()
@@ -84,9 +84,9 @@ export class Ports {
 
   /** Those that are as they were stay the same objects. */
   private find(): Service[] {
-    const found = [...this.members].flatMap(([cell, { pid, own }]) => {
+    const found = [...this.members].flatMap(([instance, { pid, own }]) => {
       const isMirror = (port: number, host = ''): boolean =>
-        this.services.some((service) => service.port === port && service.mirrors.get(cell)?.hosts.includes(host))
+        this.services.some((service) => service.port === port && service.mirrors.get(instance)?.hosts.includes(host))
       const listeners = listeningPorts(pid).filter(
         ({ inode, port, hosts }) => hosts.length > 0 && !own.has(inode) && !isMirror(port, hosts[0]),
       )
@@ -94,12 +94,14 @@ export class Ports {
       return [...new Set(listeners.map(({ port }) => port))].map((port): Service => {
         const sockets = listeners.filter((listener) => listener.port === port)
         const inodes = sockets.map(({ inode }) => inode).sort()
-        const known = this.services.find((service) => service.cell === cell && `${service.inodes}` === `${inodes}`)
+        const known = this.services.find(
+          (service) => service.instance === instance && `${service.inodes}` === `${inodes}`,
+        )
         if (known) return known
         marks ??= this.jobs.size > 0 ? socketMarks(pid) : undefined
         const mark = inodes.map((inode) => marks?.get(inode)).find(Boolean)
         const hosts = [...new Set(sockets.flatMap(({ hosts }) => hosts))]
-        return { cell, runner: cell.runner, port, hosts, inodes, mark, mirrors: new Map() }
+        return { instance, runner: instance.runner, port, hosts, inodes, mark, mirrors: new Map() }
       })
     })
     const kept = this.services.filter((service) => found.includes(service))
@@ -108,12 +110,13 @@ export class Ports {
 
   private async mirror(service: Service): Promise<void> {
     const { mirrors, port } = service
-    for (const [cell, relay] of mirrors) if (!this.members.has(cell) && mirrors.delete(cell)) relay.close()
-    for (const cell of this.members.keys()) {
-      if (mirrors.has(cell) || this.services.some((other) => other.cell === cell && other.port === port)) continue
+    for (const [instance, relay] of mirrors) if (!this.members.has(instance) && mirrors.delete(instance)) relay.close()
+    for (const instance of this.members.keys()) {
+      if (mirrors.has(instance) || this.services.some((other) => other.instance === instance && other.port === port))
+        continue
       const relay = new Relay(service)
-      mirrors.set(cell, relay)
-      await relay.openIn(cell.runner)
+      mirrors.set(instance, relay)
+      await relay.openIn(instance.runner)
     }
   }
 

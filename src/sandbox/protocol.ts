@@ -10,7 +10,7 @@ export interface Targets {
 }
 
 /** To the runner, over Node's IPC channel. */
-export type Order =
+export type RunnerRequest =
   /** The caches to keep seeded for the commands that follow. */
   | { type: 'seed'; id: number; root: string; seeds: Seed[] }
   | { type: 'prove'; id: number; targets: Targets }
@@ -22,7 +22,7 @@ export type Order =
   | { type: 'stop'; id: number }
 
 /** From the runner, one a line on its stdout. A pipe makes a flood of output wait, which the IPC channel would not. */
-export type Report =
+export type RunnerResponse =
   | { type: 'output'; id: number; base64: string; stream: 'stdout' | 'stderr' }
   | { type: 'done'; id: number; exit?: Exit; reached?: (keyof Targets)[] }
   | { type: 'failed'; id: number; message: string }

@@ -10,7 +10,7 @@ import { hostName } from '../policy/hosts.ts'
 import { isLoopback } from '../system/http.ts'
 
 /** Throws why not, unless a command may connect to this host. */
-export type Admit = (name: string) => Promise<void>
+export type AuthorizeHost = (name: string) => Promise<void>
 
 class Refused extends Error {}
 
@@ -43,12 +43,12 @@ async function throughUpstream(upstream: URL, authority: string): Promise<Duplex
   throw new Error(`the proxy at ${upstream.host} answered ${statusCode}`)
 }
 
-async function open(url: URL, admit: Admit): Promise<Duplex> {
+async function open(url: URL, authorizeHost: AuthorizeHost): Promise<Duplex> {
   const hostname = url.hostname.replace(/\.$/, '')
   const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80))
   // A star would become a wildcard in the rule that the user is offered.
   if (!/^([\w.-]+|\[[\da-f:]+\])$/.test(hostname)) throw new Refused('That is not a host.')
-  await admit(hostName(hostname, port)).catch((error: Error) => Promise.reject(new Refused(error.message)))
+  await authorizeHost(hostName(hostname, port)).catch((error: Error) => Promise.reject(new Refused(error.message)))
   const upstream = isLoopback(hostname) ? '' : getProxyForUrl(url.href)
   if (upstream) return throughUpstream(new URL(upstream), `${hostname}:${port}`)
 
@@ -71,10 +71,10 @@ async function open(url: URL, admit: Admit): Promise<Duplex> {
 
 const statusOf = (error: unknown): number => (error instanceof Refused ? 403 : 502)
 
-async function relay(incoming: IncomingMessage, outgoing: ServerResponse, admit: Admit): Promise<void> {
+async function relay(incoming: IncomingMessage, outgoing: ServerResponse, authorizeHost: AuthorizeHost): Promise<void> {
   const url = new URL(incoming.url ?? '')
   if (url.protocol !== 'http:') throw new Refused('Only http is relayed. Use CONNECT for anything else.')
-  const socket = (await open(url, admit)) as Socket
+  const socket = (await open(url, authorizeHost)) as Socket
   const { 'proxy-connection': _, 'proxy-authorization': __, ...headers } = incoming.headers
   const path = url.pathname + url.search
   const sent = request({
@@ -89,17 +89,17 @@ async function relay(incoming: IncomingMessage, outgoing: ServerResponse, admit:
   pipeline(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders), ignore)
 }
 
-export function serveProxy(listener: Server, admit: Admit): void {
+export function serveProxy(listener: Server, authorizeHost: AuthorizeHost): void {
   // No time limit on a request, since the user may take a while to answer for it.
   const proxy = createServer({ requestTimeout: 0 }, (incoming, outgoing) =>
-    relay(incoming, outgoing, admit).catch((error) =>
+    relay(incoming, outgoing, authorizeHost).catch((error) =>
       outgoing.headersSent ? outgoing.destroy() : outgoing.writeHead(statusOf(error)).end(`${causeOf(error)}\n`),
     ),
   )
   proxy.on('connect', async ({ url }, client: Duplex, head: Buffer) => {
     client.on('error', ignore)
     try {
-      const remote = await open(new URL(`https://${url}`), admit)
+      const remote = await open(new URL(`https://${url}`), authorizeHost)
       client.write('HTTP/1.1 200 Connection established\r\n\r\n')
       remote.write(head)
       join(client, remote)

@@ -61,5 +61,5 @@ export function putBack(aside: string, path: string): void {
   if (!exists(path)) renameSync(aside, path)
 }
 
-export const sayAside = (name: string, newName: string): string =>
+export const describeSetAside = (name: string, newName: string): string =>
   `${name}, a protected path, appeared while a command ran. It was renamed to ${newName}, so that nothing obeys it.`

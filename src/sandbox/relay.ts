@@ -1,4 +1,4 @@
-// Takes connections from one network to a server in a cell.
+// Takes connections from one network to a server in an instance.
 import { once } from 'node:events'
 import { createServer, type Server, type Socket } from 'node:net'
 import { codeOf, messageOf } from '../core/errors.ts'
@@ -6,7 +6,7 @@ import { listeningPorts } from './listening.ts'
 import { join } from './proxy.ts'
 import type { RunnerLink } from './runner-link.ts'
 
-/** A port that something listens on in a cell. */
+/** A port that something listens on in an instance. */
 export interface Target {
   runner: RunnerLink
   port: number
@@ -34,7 +34,7 @@ export class Relay {
 
   constructor(private readonly target: Target) {}
 
-  /** Gives the port the same addresses in another cell. One that is taken there stays that cell's own. */
+  /** Gives the port the same addresses in another instance. One that is taken there stays that instance's own. */
   async openIn(runner: RunnerLink): Promise<void> {
     const { hosts, port } = this.target
     const opening = Promise.allSettled(hosts.map(async (host) => this.serve(await runner.listen(host, port), host)))

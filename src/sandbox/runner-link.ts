@@ -8,9 +8,9 @@ import { oneLine } from '../core/text.ts'
 import { shipped } from '../system/paths.ts'
 import { childProcess, type Exit, type OnOutput, type RunOptions } from '../system/process.ts'
 import type { Seed } from './home/seeding.ts'
-import type { Order, Report, Targets } from './protocol.ts'
+import type { RunnerRequest, RunnerResponse, Targets } from './protocol.ts'
 
-type Answer = Extract<Report, { type: 'done' }> & { server?: Server; socket?: Socket }
+type Answer = Extract<RunnerResponse, { type: 'done' }> & { server?: Server; socket?: Socket }
 type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never
 
 interface Pending {
@@ -76,24 +76,24 @@ export class RunnerLink {
   }
 
   async seed(root: string, seeds: Seed[]): Promise<void> {
-    await this.order({ type: 'seed', root, seeds })
+    await this.request({ type: 'seed', root, seeds })
   }
 
   /** Which of the targets the runner could reach. */
   async prove(targets: Targets): Promise<string[]> {
-    return (await this.order({ type: 'prove', targets })).reached ?? Object.keys(targets)
+    return (await this.request({ type: 'prove', targets })).reached ?? Object.keys(targets)
   }
 
   /** A server here whose socket listens in there. */
   async listen(host: string, port: number): Promise<Server> {
-    const { server } = await this.order({ type: 'listen', host, port })
+    const { server } = await this.request({ type: 'listen', host, port })
     if (!server) throw new Error('the sandbox did not open a port')
     return server
   }
 
   /** A socket here that is connected in there. */
   async connect(host: string, port: number): Promise<Socket> {
-    const { socket } = await this.order({ type: 'connect', host, port })
+    const { socket } = await this.request({ type: 'connect', host, port })
     if (!socket) throw new Error('the sandbox did not connect')
     socket.allowHalfOpen = true
     return socket
@@ -102,7 +102,7 @@ export class RunnerLink {
   /** As `runProcess`, but inside. A command could stop the runner's clock, so a time limit has to come as the signal. */
   readonly run = async (argv: readonly string[], options: RunOptions, onOutput: OnOutput): Promise<Exit> => {
     const { cwd, env, input, isJob, signal = new AbortController().signal } = options
-    const running = this.order({ type: 'run', argv, options: { cwd, env, input, isJob } }, onOutput)
+    const running = this.request({ type: 'run', argv, options: { cwd, env, input, isJob } }, onOutput)
     const id = this.lastId
     let overdue: NodeJS.Timeout | undefined
     const stopListening = whenAborted(signal, () => {
@@ -124,24 +124,24 @@ export class RunnerLink {
     return this.ended
   }
 
-  private order(order: WithoutId<Order>, onOutput?: Pending['onOutput']): Promise<Answer> {
+  private request(request: WithoutId<RunnerRequest>, onOutput?: Pending['onOutput']): Promise<Answer> {
     const id = ++this.lastId
     return new Promise<Answer>((resolve, reject) => {
       if (this.hasEnded) throw new Error(this.reason)
       this.pending.set(id, { resolve, reject, onOutput })
       // A failure to send means that the runner has ended, which is reported when it closes.
-      this.child.send({ ...order, id }, () => {})
+      this.child.send({ ...request, id }, () => {})
     }).finally(() => this.pending.delete(id))
   }
 
   private receive(line: string): void {
     try {
-      const report: Report = JSON.parse(line)
-      const pending = this.pending.get(report.id)
-      if (report.type === 'output')
-        pending?.onOutput?.(Buffer.from(report.base64, 'base64'), report.stream === 'stderr' ? 'stderr' : 'stdout')
-      else if (report.type === 'done') pending?.resolve({ ...report, server: undefined, socket: undefined })
-      else pending?.reject(new Error(String(report.message)))
+      const response: RunnerResponse = JSON.parse(line)
+      const pending = this.pending.get(response.id)
+      if (response.type === 'output')
+        pending?.onOutput?.(Buffer.from(response.base64, 'base64'), response.stream === 'stderr' ? 'stderr' : 'stdout')
+      else if (response.type === 'done') pending?.resolve({ ...response, server: undefined, socket: undefined })
+      else pending?.reject(new Error(String(response.message)))
     } catch {
       // Not the runner's own words.
     }

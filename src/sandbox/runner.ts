@@ -5,13 +5,13 @@ import { connect, createServer, type Socket } from 'node:net'
 import { messageOf } from '../core/errors.ts'
 import { runProcess } from '../system/process.ts'
 import { Seeder } from './home/seeding.ts'
-import type { Order, Report, Targets } from './protocol.ts'
+import type { RunnerRequest, RunnerResponse, Targets } from './protocol.ts'
 
 const stoppers = new Map<number, AbortController>()
 let seeder: Seeder | undefined
 
 /** It waits until Rille has read, so that a flood of output makes its command wait instead of filling the memory. */
-const report = (what: Report): void => writeFileSync(1, `${JSON.stringify(what)}\n`)
+const respond = (response: RunnerResponse): void => writeFileSync(1, `${JSON.stringify(response)}\n`)
 
 const connects = (socket: Socket): Promise<unknown> => once(socket, 'connect').finally(() => socket.destroy())
 
@@ -25,23 +25,23 @@ async function reachable({ file, port, socket }: Targets): Promise<(keyof Target
   return (Object.keys(attempts) as (keyof Targets)[]).filter((_, at) => outcomes[at]?.status === 'fulfilled')
 }
 
-async function obey(order: Order): Promise<void> {
-  const { id } = order
-  switch (order.type) {
+async function handle(request: RunnerRequest): Promise<void> {
+  const { id } = request
+  switch (request.type) {
     case 'seed':
-      seeder = new Seeder(order.root, order.seeds)
-      return report({ type: 'done', id })
+      seeder = new Seeder(request.root, request.seeds)
+      return respond({ type: 'done', id })
     case 'prove':
-      return report({ type: 'done', id, reached: await reachable(order.targets) })
+      return respond({ type: 'done', id, reached: await reachable(request.targets) })
     case 'listen': {
       // A network namespace has no route out, so Rille accepts the connections of a socket that listens in here.
-      const server = createServer().listen(order.port, order.host)
+      const server = createServer().listen(request.port, request.host)
       await once(server, 'listening')
       return void process.send?.({ id }, server, () => server.close())
     }
     case 'connect': {
       // Paused, so that what a server says first is still unread when Rille takes the socket over.
-      const socket = connect(order.port, order.host).pause()
+      const socket = connect(request.port, request.host).pause()
       await once(socket, 'connect')
       return void process.send?.({ id }, socket)
     }
@@ -50,11 +50,11 @@ async function obey(order: Order): Promise<void> {
     case 'run': {
       const stopper = new AbortController()
       stoppers.set(id, stopper)
-      seeder?.prepare(order.argv, order.options.cwd)
-      const exit = await runProcess(order.argv, { ...order.options, signal: stopper.signal }, (chunk, stream) =>
-        report({ type: 'output', id, base64: chunk.toString('base64'), stream }),
+      seeder?.prepare(request.argv, request.options.cwd)
+      const exit = await runProcess(request.argv, { ...request.options, signal: stopper.signal }, (chunk, stream) =>
+        respond({ type: 'output', id, base64: chunk.toString('base64'), stream }),
       ).finally(() => stoppers.delete(id))
-      return report({ type: 'done', id, exit })
+      return respond({ type: 'done', id, exit })
     }
   }
 }
@@ -62,6 +62,6 @@ async function obey(order: Order): Promise<void> {
 // So that `pkill node` does not end the sandbox along with a server.
 process.title = 'rille-sandbox'
 process.on('disconnect', () => process.exit())
-process.on('message', (order: Order) =>
-  obey(order).catch((error) => report({ type: 'failed', id: order.id, message: messageOf(error) })),
+process.on('message', (request: RunnerRequest) =>
+  handle(request).catch((error) => respond({ type: 'failed', id: request.id, message: messageOf(error) })),
 )

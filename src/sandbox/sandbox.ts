@@ -5,22 +5,22 @@ import { listed } from '../core/text.ts'
 import { type Checkout, homeOf } from '../project/checkout.ts'
 import { isInside, shortPath } from '../system/paths.ts'
 import type { Exit, OnOutput, RunOptions } from '../system/process.ts'
-import { type Cell, startCell, Unavailable } from './cell.ts'
 import type { Confiner } from './confinement.ts'
 import { Deadline } from './deadline.ts'
 import { gitFoldersDir } from './git/folder.ts'
 import { PrivateGit } from './git/private-git.ts'
 import { explainRefusal } from './hints.ts'
 import { Inspector } from './inspector.ts'
+import { type Instance, startInstance, Unavailable } from './instance.ts'
 import { Planner } from './planner.ts'
 import { Ports } from './ports.ts'
+import type { Profile } from './profile.ts'
 import { readOnlyWrapper } from './read-only-wrapper.ts'
 import { Scratch } from './scratch.ts'
 import type { Supervisor } from './supervisor.ts'
-import type { Terms } from './terms.ts'
 
 interface Running {
-  cell: Cell
+  instance: Instance
   supervisor: Supervisor
   signal: AbortSignal
   deadline: Deadline
@@ -29,7 +29,7 @@ interface Running {
   notes: Set<string>
 }
 
-/** One agent's sandbox. Each command runs in a cell whose mounts are right when it starts, and an older cell lasts as long as its jobs. */
+/** One agent's sandbox. Each command runs in an instance whose mounts are right when it starts, and an older instance lasts as long as its jobs. */
 export class Sandbox {
   readonly ports = new Ports()
   readonly scratch: Scratch
@@ -37,11 +37,11 @@ export class Sandbox {
   private readonly inspector: Inspector
   private readonly git?: PrivateGit
   /** The one that the last command got. */
-  private latest?: Cell
-  private readonly cells = new Set<Cell>()
+  private latest?: Instance
+  private readonly instances = new Set<Instance>()
   private readonly running = new Set<Running>()
-  /** What the user has been told that each older cell no longer hides. */
-  private readonly exposed = new WeakMap<Cell, Set<string>>()
+  /** What the user has been told that each older instance no longer hides. */
+  private readonly exposed = new WeakMap<Instance, Set<string>>()
   private proof?: Promise<boolean>
   private hasEnded = false
   /** Starting a command, ending one and inspecting all change what the others go by. */
@@ -53,7 +53,7 @@ export class Sandbox {
   constructor(private readonly checkout: Checkout) {
     this.scratch = new Scratch(homeOf(checkout).root)
     const closed = (): string[] => {
-      const [first, ...others] = [...this.cells]
+      const [first, ...others] = [...this.instances]
         .map(({ plan }) => plan.confinement)
         .filter(({ writable }) => writable.length > 0)
       return first?.readOnly.filter((path) => others.every(({ readOnly }) => readOnly.includes(path))) ?? []
@@ -63,34 +63,34 @@ export class Sandbox {
     this.planner = new Planner(checkout, this.scratch, this.inspector, this.git)
   }
 
-  /** Gives a cell that is right for now. Throws `Unavailable` if it cannot be started or fails its proof. */
-  prepare(terms: Terms): Promise<Cell> {
-    return this.exclusive(async () => (await this.cellFor(terms)).cell)
+  /** Gives an instance that is right for now. Throws `Unavailable` if it cannot be started or fails its proof. */
+  prepare(profile: Profile): Promise<Instance> {
+    return this.exclusive(async () => (await this.instanceFor(profile)).instance)
   }
 
   /** Runs a program inside. Its notes tell the model what was refused on the way. */
   async run(
-    { terms, supervisor }: { terms: Terms; supervisor: Supervisor },
+    { profile, supervisor }: { profile: Profile; supervisor: Supervisor },
     argv: readonly string[],
     { cwd, env, input, isJob, onPorts, timeoutMs, signal = new AbortController().signal }: RunOptions,
     onOutput: OnOutput,
   ): Promise<Exit & { notes: string[] }> {
     const earlier = await this.inspect()
     const ended = new AbortController()
-    const begun = this.exclusive(() => this.begin(terms, supervisor, ended.signal, timeoutMs))
+    const begun = this.exclusive(() => this.begin(profile, supervisor, ended.signal, timeoutMs))
     const command = await abortable(begun, signal).catch((error) => {
       void begun.then((unwanted) => this.finish(unwanted, ended)).catch(() => {})
       throw error instanceof Unavailable
         ? new Error(`Not run, because the sandbox does not work: ${error.message}`)
         : error
     })
-    const { cell, deadline, notes } = command
+    const { instance, deadline, notes } = command
     let exit: Exit
     try {
       const mark = onPorts && this.ports.follow({ supervisor, onPorts }, ended.signal)
-      const options = { cwd, input, isJob, env: { ...cell.env, ...env, ...mark } }
+      const options = { cwd, input, isJob, env: { ...instance.env, ...env, ...mark } }
       exit = await eitherSignal(signal, deadline.signal, (either) =>
-        cell.runner.run(argv, { ...options, signal: either }, onOutput),
+        instance.runner.run(argv, { ...options, signal: either }, onOutput),
       )
     } catch (error) {
       exit = { code: 137, timedOut: false, leftOrphans: false }
@@ -119,7 +119,7 @@ export class Sandbox {
     return explainRefusal(
       {
         ...{ command, output, cwd: checkout.cwd, confinement: latest.plan.confinement },
-        isReadOnly: confiner.terms.isReadOnly === true,
+        isReadOnly: confiner.profile.isReadOnly === true,
         isMounted: (path) =>
           process.platform !== 'linux' || confiner.isMounted(path) || isInside(this.scratch.caches, path),
         isHidden: (path) => confiner.isHidden(path),
@@ -138,8 +138,8 @@ export class Sandbox {
   }
 
   /** Whether it can be started and passes its proof. That is found out once. */
-  works(terms: Terms): Promise<boolean> {
-    this.proof ??= this.prepare(terms).then(
+  works(profile: Profile): Promise<boolean> {
+    this.proof ??= this.prepare(profile).then(
       () => true,
       () => false,
     )
@@ -147,46 +147,58 @@ export class Sandbox {
   }
 
   /** Shell words that run one program that can only read the checkout. Undefined where the sandbox fails its proof. */
-  async readOnlyWrapper(terms: Terms, program: string, files: string[]): Promise<string | undefined> {
+  async readOnlyWrapper(profile: Profile, program: string, files: string[]): Promise<string | undefined> {
     const wasRunning = this.latest !== undefined
-    if (!(await this.works(terms))) return undefined
+    if (!(await this.works(profile))) return undefined
     // No runner is needed for it, so one that was started only for the proof is ended again.
     if (!wasRunning) await this.exclusive(() => this.endIdle(true))
-    const { hidden } = this.planner.planFor(terms).plan.confinement
+    const { hidden } = this.planner.planFor(profile).plan.confinement
     return readOnlyWrapper(this.checkout, this.scratch, hidden, program, files)
   }
 
   async end(): Promise<void> {
     this.hasEnded = true
-    await this.exclusive(() => Promise.all([...this.cells].map(({ runner }) => runner.end('its agent has ended'))))
+    await this.exclusive(() => Promise.all([...this.instances].map(({ runner }) => runner.end('its agent has ended'))))
     await this.git?.end()
     this.scratch.remove()
   }
 
-  private async begin(terms: Terms, supervisor: Supervisor, signal: AbortSignal, timeoutMs?: number): Promise<Running> {
-    const { cell, confiner, found } = await this.cellFor(terms)
+  private async begin(
+    profile: Profile,
+    supervisor: Supervisor,
+    signal: AbortSignal,
+    timeoutMs?: number,
+  ): Promise<Running> {
+    const { instance, confiner, found } = await this.instanceFor(profile)
     await this.ports.update()
     if (this.running.size === 0) this.inspector.accept(confiner, found)
-    const notes = new Set(await this.git?.synchronize(cell, supervisor, this.running.size === 0))
-    for (const dir of cell.widened.splice(0)) {
+    const notes = new Set(await this.git?.synchronize(instance, supervisor, this.running.size === 0))
+    for (const dir of instance.widened.splice(0)) {
       const text = `The rules hide so many files in ${shortPath(dir, this.checkout.cwd)} that commands see none of that folder.`
       supervisor.warn(text)
       notes.add(text)
     }
-    this.warnOfExposure(cell, confiner, supervisor)
-    const command: Running = { cell, supervisor, signal, deadline: new Deadline(timeoutMs), answers: new Map(), notes }
+    this.warnOfExposure(instance, confiner, supervisor)
+    const command: Running = {
+      instance,
+      supervisor,
+      signal,
+      deadline: new Deadline(timeoutMs),
+      answers: new Map(),
+      notes,
+    }
     this.running.add(command)
     return command
   }
 
-  /** A running cell cannot be given a mount, and loses the one on a file that is replaced. */
-  private warnOfExposure(latest: Cell, confiner: Confiner, supervisor: Supervisor): void {
-    for (const cell of [...this.cells].filter((each) => each !== latest)) {
-      const known = this.exposed.get(cell) ?? new Set()
-      const paths = cell
+  /** A running instance cannot be given a mount, and loses the one on a file that is replaced. */
+  private warnOfExposure(latest: Instance, confiner: Confiner, supervisor: Supervisor): void {
+    for (const instance of [...this.instances].filter((each) => each !== latest)) {
+      const known = this.exposed.get(instance) ?? new Set()
+      const paths = instance
         .exposes(latest.plan.confinement.hidden)
         .filter((path) => !known.has(path) && confiner.isHidden(path))
-      this.exposed.set(cell, new Set([...known, ...paths]))
+      this.exposed.set(instance, new Set([...known, ...paths]))
       const names = listed(paths.map((path) => shortPath(path, this.checkout.cwd)))
       if (names)
         supervisor.warn(
@@ -203,7 +215,7 @@ export class Sandbox {
     } finally {
       await this.exclusive(async () => {
         this.running.delete(command)
-        if (this.running.size === 0) this.inspector.rest()
+        if (this.running.size === 0) this.inspector.onIdle()
         await this.endIdle()
         await this.ports.update()
       })
@@ -213,7 +225,7 @@ export class Sandbox {
   /** Carries out what commands did in git, and deals with what they planted. Gives what to tell the model. */
   private async review({ supervisor }: Running, ended?: Running): Promise<string[]> {
     const [carried, ask] = await this.exclusive(async () => {
-      const writer = ended ?? [...this.running].findLast(({ cell }) => this.git?.isIn(cell))
+      const writer = ended ?? [...this.running].findLast(({ instance }) => this.git?.isIn(instance))
       const notes = writer ? await this.carryGit(writer, ended !== undefined && this.running.size === 1) : []
       const confiner = this.running.size > 0 ? this.planner.confiner : undefined
       return [notes, confiner && (await this.inspector.inspect(confiner, ended !== undefined))] as const
@@ -223,39 +235,39 @@ export class Sandbox {
   }
 
   /** That takes a runner, so a new one is started if the command's own has ended. */
-  private async carryGit({ cell, supervisor }: Running, isIdle: boolean): Promise<string[]> {
-    if (!this.git?.isIn(cell) || !this.planner.confiner) return []
-    const live = cell.runner.hasEnded
-      ? await this.cellFor(this.planner.confiner.terms).catch(() => undefined)
-      : { cell }
-    return live ? this.git.carryOut(live.cell, supervisor, isIdle) : []
+  private async carryGit({ instance, supervisor }: Running, isIdle: boolean): Promise<string[]> {
+    if (!this.git?.isIn(instance) || !this.planner.confiner) return []
+    const live = instance.runner.hasEnded
+      ? await this.instanceFor(this.planner.confiner.profile).catch(() => undefined)
+      : { instance }
+    return live ? this.git.carryOut(live.instance, supervisor, isIdle) : []
   }
 
-  private async cellFor(terms: Terms): Promise<{ cell: Cell; confiner: Confiner; found: string[] }> {
+  private async instanceFor(profile: Profile): Promise<{ instance: Instance; confiner: Confiner; found: string[] }> {
     if (this.hasEnded) throw new Error('Its agent has ended.')
-    await this.git?.look()
-    const { plan: bare, ...rest } = this.planner.planFor(terms)
+    await this.git?.refresh()
+    const { plan: bare, ...rest } = this.planner.planFor(profile)
     const plan = (await this.git?.addTo(bare, rest.confiner)) ?? bare
     if (!this.latest?.isIntact() || !isDeepStrictEqual(this.latest.plan, plan)) {
       await this.endIdle(true)
-      this.latest = await startCell(plan, this.checkout.root, this.scratch, (host) => this.admit(host))
-      this.cells.add(this.latest)
+      this.latest = await startInstance(plan, this.checkout.root, this.scratch, (host) => this.authorizeHost(host))
+      this.instances.add(this.latest)
       await this.ports.add(this.latest)
     }
-    return { cell: this.latest, ...rest }
+    return { instance: this.latest, ...rest }
   }
 
   private async endIdle(evenLatest = false): Promise<void> {
-    const needed = new Set([...[...this.running].map(({ cell }) => cell), ...(evenLatest ? [] : [this.latest])])
-    for (const cell of [...this.cells].filter((each) => !needed.has(each))) {
-      this.cells.delete(cell)
-      await cell.runner.end('it was no longer needed')
+    const needed = new Set([...[...this.running].map(({ instance }) => instance), ...(evenLatest ? [] : [this.latest])])
+    for (const instance of [...this.instances].filter((each) => !needed.has(each))) {
+      this.instances.delete(instance)
+      await instance.runner.end('it was no longer needed')
     }
   }
 
   /** No connection says which command made it, so it is put down to the newest. */
-  private admit(host: string): Promise<void> {
-    const commands = [...this.running].filter(({ signal, cell }) => !signal.aborted && cell.plan.forwarded)
+  private authorizeHost(host: string): Promise<void> {
+    const commands = [...this.running].filter(({ signal, instance }) => !signal.aborted && instance.plan.forwarded)
     const newest = commands.at(-1)
     if (!newest) return Promise.reject(new Error('No command is running.'))
     const known = commands.find(({ answers }) => answers.has(host))?.answers.get(host)

@@ -8,7 +8,7 @@ import { findInstallations } from './home/installations.ts'
 import { findSettings } from './home/settings.ts'
 import { findStandIns } from './home/stand-ins.ts'
 import { Survey } from './home/survey.ts'
-import type { Terms } from './terms.ts'
+import type { Profile } from './profile.ts'
 
 export interface Toolchains extends Omit<Caches, 'store'> {
   /** As they are spelt. Links on the way to them are made inside too. */
@@ -19,14 +19,18 @@ export interface Toolchains extends Omit<Caches, 'store'> {
   copies: Map<string, string>
 }
 
-type Grants = Pick<Terms, 'read' | 'write' | 'env'>
+type Grants = Pick<Profile, 'read' | 'write' | 'env'>
 
 /** Folders that hold far more than one toolchain. */
 export const isTooWide = (dir: string): boolean =>
   ['.local/share', '.config', '.cache'].some((name) => isInside(realPath(dir), realPath(join(homedir(), name)))) ||
   ['/tmp', '/var/tmp', '/run'].some((shared) => isInside(realPath(dir), realPath(shared)))
 
-function lookOver(checkout: Checkout, caches: string, grants: Grants): { survey: Survey; toolchains: Toolchains } {
+function surveyToolchains(
+  checkout: Checkout,
+  caches: string,
+  grants: Grants,
+): { survey: Survey; toolchains: Toolchains } {
   const { root } = checkout
   const realPaths = (paths: string[]): string[] => paths.map((path) => realPath(resolvePath(root, path)))
   const writable = realPaths([root, ...originsOf(checkout), ...grants.write]).filter(
@@ -65,10 +69,11 @@ function lookOver(checkout: Checkout, caches: string, grants: Grants): { survey:
 
 /** Finds the toolchains for one checkout, and looks again only when something that it went by has changed. */
 export function toolchainFinder(checkout: Checkout, caches: string): (grants: Grants) => Toolchains {
-  let last: (ReturnType<typeof lookOver> & { key: string }) | undefined
+  let last: (ReturnType<typeof surveyToolchains> & { key: string }) | undefined
   return ({ read, write, env }) => {
     const key = JSON.stringify([read, write, env])
-    if (last?.key !== key || !last.survey.isCurrent) last = { key, ...lookOver(checkout, caches, { read, write, env }) }
+    if (last?.key !== key || !last.survey.isCurrent)
+      last = { key, ...surveyToolchains(checkout, caches, { read, write, env }) }
     return last.toolchains
   }
 }

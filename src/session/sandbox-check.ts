@@ -30,10 +30,10 @@ export async function sandboxProblem(needs: Needs): Promise<string | undefined> 
   if (problem) return problem
   const { main } = agents
   try {
-    const { sandboxOf, termsOf } = await import('../agent/calls/sandbox.ts')
+    const { sandboxOf, profileOf } = await import('../agent/calls/sandbox.ts')
     const sandbox = sandboxOf(main, checkout)
     await sandbox.inspect()
-    await sandbox.prepare(termsOf(main, config.settings, workspace.context))
+    await sandbox.prepare(profileOf(main, config.settings, workspace.context))
     return undefined
   } catch (error) {
     return main.signal.aborted ? undefined : messageOf(error)

@@ -1,7 +1,7 @@
 // The session log's format. docs/session-format.md describes it.
 
 import type { Goal, Input, LoggedEvent, Message, Reminder, SeenFile, Usage } from '../core/types.ts'
-import type { Identity, Project, Whereabouts } from '../project/identity.ts'
+import type { CheckoutLocation, Identity, Project } from '../project/identity.ts'
 import type { Moves } from '../sandbox/git/moves.ts'
 import type { Options } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
@@ -11,7 +11,7 @@ export const LOG_VERSION = 3
 export const MAIN_AGENT = 'main'
 
 /** Where a session was worked on. The two ids follow a folder through a move. */
-export interface Location extends Whereabouts, Identity {
+export interface Location extends CheckoutLocation, Identity {
   checkoutId: string
   repositoryId: string
 }

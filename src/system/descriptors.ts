@@ -23,7 +23,7 @@ function areFree(count: number): boolean {
   }
 }
 
-function admit(): void {
+function startWaiting(): void {
   for (const kind of ['foreground', 'background'] as const) {
     for (const start of waiting[kind]) {
       // With none of its kind running, there is nothing to wait for.
@@ -47,7 +47,7 @@ export function inTurn<T>(kind: Kind, signal: AbortSignal | undefined, work: () 
         .then(resolve, reject)
         .finally(() => {
           running[kind]--
-          admit()
+          startWaiting()
         })
     }
     waiting[kind].add(start)
@@ -57,6 +57,6 @@ export function inTurn<T>(kind: Kind, signal: AbortSignal | undefined, work: () 
         waiting[kind].delete(start)
         resolve(undefined)
       })
-    admit()
+    startWaiting()
   })
 }

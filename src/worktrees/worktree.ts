@@ -31,7 +31,7 @@ interface WorktreeRecord {
   written: string[]
 }
 
-interface Recipe {
+interface CreateOptions {
   task: string
   signal: AbortSignal
   /** What it holds, if not the checkout as it is now. */
@@ -65,7 +65,7 @@ export class Worktree {
     this.lock = lock(`${this.dir}.lock`, (pid) => new UsageError(`The worktree ${id} is in use, by process ${pid}.`))
   }
 
-  static async create(checkout: Checkout, { task, signal, past, setUp }: Recipe): Promise<Worktree> {
+  static async create(checkout: Checkout, { task, signal, past, setUp }: CreateOptions): Promise<Worktree> {
     const worktree = new Worktree(checkout, randomId())
     const { path, gitDir, snapshots } = worktree
     const fill = past && ((now: string[]) => writePast({ from: checkout.root, to: path, gitDir }, now, past, signal))

@@ -188,7 +188,7 @@ describe("a job's port", () => {
   })
 })
 
-test('commands share a network across cells, whether or not a port is published', async () => {
+test('commands share a network across instances, whether or not a port is published', async () => {
   const [box, older, newer] = [await project(), await freePort(), await freePort()]
   const taken = new URL(await loopback((_, response) => response.end('outside'))).port
   box.config(`agent.add_permissions { deny = { 'read:*.pem' } }`)
@@ -198,7 +198,7 @@ test('commands share a network across cells, whether or not a port is published'
       ...serve(older, '0.0.0.0'),
       ...serve(taken),
       job(`until curl -s localhost:${newer}; do sleep 0.02; done`),
-      // A new file to hide takes a new cell.
+      // A new file to hide takes a new instance.
       bash(`touch key.pem; ${network}`),
       bash(`curl -sS localhost:${older} localhost:${taken}`),
       bash(network),

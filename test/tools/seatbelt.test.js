@@ -65,7 +65,7 @@ test('the deeper path holds, and no folder above a guarded one can be renamed', 
   )
 })
 
-test('under read-only terms a worktree is only read, and there is no network', () => {
+test('under a read-only profile a worktree is only read, and there is no network', () => {
   const rules = rulesFor({ ...CONFINEMENT, writable: [], readOnly: [] }, [])
   expect([may(rules, 'read', `${ROOT}/a`), may(rules, 'write', `${ROOT}/a`), may(rules, 'write', SCRATCH.tmp)]).toEqual(
     [true, false, true],

@@ -44,15 +44,15 @@ export function policyFor({ agent, settings, context }: Turn, alsoGranted: strin
     isScratch: (path) => agent.sandbox?.holds(path) ?? false,
     async readOnlyWrapper(program, files) {
       if (process.platform !== 'linux' || 'problem' in findConfiner(project.root)) return undefined
-      const { sandboxOf, termsOf } = await import('./sandbox.ts')
-      return sandboxOf(agent, project).readOnlyWrapper(termsOf(agent, settings, context), program, files)
+      const { sandboxOf, profileOf } = await import('./sandbox.ts')
+      return sandboxOf(agent, project).readOnlyWrapper(profileOf(agent, settings, context), program, files)
     },
     async canConfineReadOnly() {
       // On macOS the sandbox is used only once the user has chosen it.
       const isChosen = process.platform === 'linux' || mode === 'sandbox' || agent.main.sandbox !== undefined
       if (!isChosen || 'problem' in findConfiner(project.root)) return false
-      const { sandboxOf, termsOf } = await import('./sandbox.ts')
-      return sandboxOf(agent, project).works({ ...termsOf(agent, settings, context), isReadOnly: true })
+      const { sandboxOf, profileOf } = await import('./sandbox.ts')
+      return sandboxOf(agent, project).works({ ...profileOf(agent, settings, context), isReadOnly: true })
     },
   }
 }

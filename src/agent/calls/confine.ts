@@ -11,7 +11,7 @@ import { shortPath } from '../../system/paths.ts'
 import type { Shell } from '../../tools/tool.ts'
 import type { Turn } from '../turn.ts'
 import { authorize, type ProposedCall } from './approval.ts'
-import { sandboxOf, termsOf } from './sandbox.ts'
+import { profileOf, sandboxOf } from './sandbox.ts'
 
 /** What a command wants on its way is judged as a call of its own. */
 function supervisorFor(turn: Turn, command: string): Supervisor {
@@ -66,14 +66,14 @@ export function confinedShell(
   }: { env?: NodeJS.ProcessEnv; ownFolder?: string; isReadOnly?: boolean } = {},
 ): Shell {
   const { agent, context, settings } = turn
-  const terms = termsOf(agent, settings, context)
-  if (isReadOnly) terms.isReadOnly = true
-  if (ownFolder) terms.write = [...terms.write, ownFolder]
-  const guards = { terms, supervisor: supervisorFor(turn, command) }
+  const profile = profileOf(agent, settings, context)
+  if (isReadOnly) profile.isReadOnly = true
+  if (ownFolder) profile.write = [...profile.write, ownFolder]
+  const guards = { profile, supervisor: supervisorFor(turn, command) }
   const sandbox = (): Sandbox => sandboxOf(agent, context.project, ownFolder)
   return {
     launch: (argv, options, onChunk) => sandbox().run(guards, argv, options, onChunk),
-    env: withoutSecrets(terms, env),
+    env: withoutSecrets(profile, env),
     explain: (output, ok) => (agent.signal.aborted ? undefined : sandbox().explain(command, output, ok)),
   }
 }

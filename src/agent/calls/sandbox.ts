@@ -5,8 +5,8 @@ import { basename, dirname } from 'node:path'
 import type { Context } from '../../context/discover.ts'
 import type { Confining } from '../../lsp/server.ts'
 import type { Checkout } from '../../project/checkout.ts'
+import type { Profile } from '../../sandbox/profile.ts'
 import { Sandbox } from '../../sandbox/sandbox.ts'
-import type { Terms } from '../../sandbox/terms.ts'
 import { pluginDirs, type Settings } from '../../settings/settings.ts'
 import { isInside, realPath, shipped } from '../../system/paths.ts'
 import type { Agent } from '../agent.ts'
@@ -33,11 +33,11 @@ function skillDirs({ skills, project }: Context): string[] {
 }
 
 /** @param context absent before the first turn */
-export function termsOf(
+export function profileOf(
   { host }: Agent,
   { sandbox, rules, providers, plugins, addedDirs = [] }: Settings,
   context?: Context,
-): Terms {
+): Profile {
   const keyNames = [...providers.values()].flatMap(({ api_key_env }) => api_key_env ?? [])
   return {
     ...sandbox,
@@ -53,4 +53,6 @@ export function termsOf(
 
 /** How a language server is confined, if the mode wants that. */
 export const serverConfining = (agent: Agent, settings: Settings, context: Context): Confining | undefined =>
-  agent.host.mode() === 'sandbox' ? { checkout: context.project, terms: termsOf(agent, settings, context) } : undefined
+  agent.host.mode() === 'sandbox'
+    ? { checkout: context.project, profile: profileOf(agent, settings, context) }
+    : undefined

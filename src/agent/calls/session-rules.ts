@@ -6,7 +6,7 @@ import type { Agent } from '../agent.ts'
 
 const everyone = ({ main }: Agent): Agent[] => [main, ...main.descendants]
 
-/** Looks at what the session's jobs listen on now, since the last look may be a moment old. */
+/** Finds what the session's jobs listen on now, since the last poll may be a moment old. */
 export const updatePorts = (agent: Agent): Promise<unknown> =>
   Promise.all(everyone(agent).map(({ sandbox }) => sandbox?.ports.update()))
 

@@ -85,8 +85,8 @@ export async function scratchPathOf({ agent, settings, context }: Turn, path: st
   const mode = agent.host.mode()
   const isConfined = mode === 'sandbox' || ((mode === 'read-only' || agent.options.isReader) && agent.sandbox)
   if (!isConfined || !isInside('/tmp', path)) return undefined
-  const { sandboxOf, termsOf } = await import('./sandbox.ts')
-  return sandboxOf(agent, context.project).planner.locate(path, termsOf(agent, settings, context))
+  const { sandboxOf, profileOf } = await import('./sandbox.ts')
+  return sandboxOf(agent, context.project).planner.locate(path, profileOf(agent, settings, context))
 }
 
 async function shellFor(turn: Turn, execution: Execution | undefined, command = ''): Promise<Shell> {

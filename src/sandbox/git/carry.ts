@@ -69,7 +69,7 @@ function divide(
   }
 }
 
-interface Carrying {
+interface CarryOptions {
   repository: Repository
   source: RealRepository
   /** What the commands' directory held when it last agreed with the real one, and what it holds now. */
@@ -83,7 +83,7 @@ interface Carrying {
 /** The objects have to be there already. Gives the moves that it made, and what to say of the others. */
 export async function carryMoves(
   moves: Moves,
-  { repository, source, base, now, made, spareIndex }: Carrying,
+  { repository, source, base, now, made, spareIndex }: CarryOptions,
 ): Promise<{ done: Moves; kept?: string; clash?: string }> {
   const git = gitOutside(repository)
   const touchesCheckout = moves.index.length > 0 || moves.tip.before !== moves.tip.after

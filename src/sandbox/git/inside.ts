@@ -3,7 +3,7 @@ import { relative } from 'node:path'
 import { oneLine } from '../../core/text.ts'
 import { splitNames } from '../../system/file-names.ts'
 import { capture, type RunOptions } from '../../system/process.ts'
-import type { Cell } from '../cell.ts'
+import type { Instance } from '../instance.ts'
 import type { Git, Repository } from './read.ts'
 import { STAGE } from './stage.ts'
 import { STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
@@ -45,7 +45,7 @@ export class Inside {
   private readonly own: string
 
   constructor(
-    private readonly cell: Cell,
+    private readonly instance: Instance,
     private readonly repository: Repository,
   ) {
     this.own = relative(repository.commonDir, repository.dir) || '.'
@@ -55,7 +55,7 @@ export class Inside {
     const { root, dir } = this.repository
     const maxBytes = args[0] === 'pack-objects' ? MAX_OBJECT_BYTES : MAX_LISTING_BYTES
     const options = { cwd: root, env: { GIT_DIR: dir, GIT_WORK_TREE: root, GIT_NO_LAZY_FETCH: '1', ...env } }
-    // The runner takes its orders as JSON, so bytes travel as base64.
+    // The runner takes its requests as JSON, so bytes travel as base64.
     if (input === undefined) return this.run(['git', ...SETTINGS, ...args], options, maxBytes)
     const argv = ['sh', '-c', 'base64 -d | git "$@"', 'git', ...SETTINGS, ...args]
     return this.run(argv, { ...options, input: Buffer.from(input).toString('base64') }, maxBytes)
@@ -97,7 +97,7 @@ export class Inside {
   }
 
   private async run(argv: string[], options: RunOptions, maxBytes: number): Promise<Buffer> {
-    const { runner, env } = this.cell
+    const { runner, env } = this.instance
     const deadline = new AbortController()
     const timer = setTimeout(() => deadline.abort(new Error('git took too long')), TIME_LIMIT_MS)
     const all = { ...options, env: { ...env, ...options.env }, signal: deadline.signal }

@@ -2,8 +2,8 @@
 import { join, relative } from 'node:path'
 import { statOf } from '../../system/files.ts'
 import { isInside, realPath } from '../../system/paths.ts'
-import type { Plan } from '../cell.ts'
 import { type Confiner, isWithin } from '../confinement.ts'
+import type { Plan } from '../instance.ts'
 import { linksTo } from '../links.ts'
 import { bind } from '../mounts.ts'
 import { isTooWide } from '../toolchains.ts'
@@ -12,7 +12,7 @@ import type { Real } from './real.ts'
 import { STAGE } from './stage.ts'
 
 /**
- * Each is mounted in every cell and lies at the top, so no command can put a link there for bubblewrap to follow.
+ * Each is mounted in every instance and lies at the top, so no command can put a link there for bubblewrap to follow.
  * A bare repository may hold its worktrees.
  */
 export const mountPointsOf = ({ root, commonDir }: Repository): string[] => [

@@ -4,8 +4,8 @@ import { messageOf } from '../../core/errors.ts'
 import { type Checkout, originsOf } from '../../project/checkout.ts'
 import { lstatOf, removeTree } from '../../system/files.ts'
 import { isInside } from '../../system/paths.ts'
-import type { Cell, Plan } from '../cell.ts'
 import type { Confiner } from '../confinement.ts'
+import type { Instance, Plan } from '../instance.ts'
 import type { Supervisor } from '../supervisor.ts'
 import { hidingAttributes } from './attributes.ts'
 import { Copy } from './copy.ts'
@@ -41,8 +41,8 @@ export class PrivateGit {
     return new PrivateGit({ root, dir: git.dir, commonDir: git.commonDir }, [root, ...originsOf(checkout)])
   }
 
-  /** Call it before a cell is planned. */
-  async look(): Promise<void> {
+  /** Call it before an instance is planned. */
+  async refresh(): Promise<void> {
     this.real = await this.source.read().catch(() => undefined)
     if (this.real) this.gitlinks.addFromIndex(this.real.index)
   }
@@ -59,15 +59,15 @@ export class PrivateGit {
     const { root, commonDir } = repository
     const { folder, stage } = this.open()
     const paths = plan.confinement.hidden.filter((path) => isInside(root, path)).map((path) => relative(root, path))
-    this.hiding = { paths: new Set(paths), attributes: hidingAttributes(confiner.terms, this.roots, paths) }
+    this.hiding = { paths: new Set(paths), attributes: hidingAttributes(confiner.profile, this.roots, paths) }
     await stage.update(real, this.hiding)
     const mayWrite = plan.confinement.writable.includes(root) && !confiner.isLocked(`${commonDir}/HEAD`)
     const copy = mayWrite ? folder.copy : undefined
     return withGitMounts(plan, confiner, { repository, real, stage: stage.dir, copy })
   }
 
-  /** Whether this cell's commands write the private directory. */
-  isIn({ plan }: Cell): boolean {
+  /** Whether this instance's commands write the private directory. */
+  isIn({ plan }: Instance): boolean {
     return plan.extra.some((mount) => mount.kind === 'bind' && mount.source === this.parts?.folder.copy)
   }
 
@@ -75,9 +75,9 @@ export class PrivateGit {
    * Takes what commands have done to the real repository. Gives what to tell the model.
    * @param isIdle whether no command is running
    */
-  async carryOut(cell: Cell, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
-    if (!this.isIn(cell)) return []
-    const inside = new Inside(cell, this.repository)
+  async carryOut(instance: Instance, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
+    if (!this.isIn(instance)) return []
+    const inside = new Inside(instance, this.repository)
     const { done, notes, warnings } = await this.open().copy.carryOut(inside, this.hiding, isIdle)
     if (done && !isEmpty(done)) supervisor.moved(this.repository.root, done)
     for (const text of warnings) supervisor.warn(text)
@@ -85,14 +85,14 @@ export class PrivateGit {
   }
 
   /** Makes the two agree, before a command starts. */
-  async synchronize(cell: Cell, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
-    if (!this.isIn(cell)) return []
-    const notes = await this.carryOut(cell, supervisor, isIdle)
+  async synchronize(instance: Instance, supervisor: Supervisor, isIdle: boolean): Promise<string[]> {
+    if (!this.isIn(instance)) return []
+    const notes = await this.carryOut(instance, supervisor, isIdle)
     const { stage, copy } = this.open()
     try {
       const real = await this.source.read()
       await stage.update(real, this.hiding)
-      await copy.bringIn(new Inside(cell, this.repository), real, stage, isIdle)
+      await copy.bringIn(new Inside(instance, this.repository), real, stage, isIdle)
     } catch (error) {
       notes.push(`Git in the sandbox may not show the latest changes: ${messageOf(error)}`)
     }

@@ -14,7 +14,7 @@ import { dirname } from 'node:path'
 import { statOf } from '../../system/files.ts'
 
 /** The patterns are matched with a path below the top, which starts with a slash. */
-export interface Manner {
+export interface MirrorOptions {
   /** How far down folders are linked whole. Without it, only files are linked. */
   depth?: number
   /** Files that the tool rewrites in place, which it could not do through a link. */
@@ -30,7 +30,11 @@ const entriesOf = (dir: string): Map<string, Dirent> =>
   )
 
 /** Gives a private folder or file what the user's has. Of two files, the newer holds. */
-export function mirror(from: string, to: string, { depth = Number.POSITIVE_INFINITY, ...patterns }: Manner = {}): void {
+export function mirror(
+  from: string,
+  to: string,
+  { depth = Number.POSITIVE_INFINITY, ...patterns }: MirrorOptions = {},
+): void {
   const [copied, skipped] = [patterns.copied, patterns.skipped].map((each) =>
     each === undefined ? each : new RegExp(each),
   )

@@ -3,9 +3,9 @@ import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { entriesOf, listDir, stampOf, statOf } from '../../system/files.ts'
 import { LOCKFILES } from './lockfiles.ts'
-import { type Manner, mirror } from './mirror.ts'
+import { type MirrorOptions, mirror } from './mirror.ts'
 
-export interface Seed extends Manner {
+export interface Seed extends MirrorOptions {
   from: string
   to: string
   /** A large cache is seeded only for a command that names one of these programs, or where one of these files lies. */

@@ -157,9 +157,9 @@ export interface Settings {
 
 /**
  * @param prefixes the folders of installations
- * @param admitted the secret variables that commands are given
+ * @param allowed the secret variables that commands are given
  */
-export function findSettings(survey: Survey, prefixes: string[], admitted: string[]): Settings {
+export function findSettings(survey: Survey, prefixes: string[], allowed: string[]): Settings {
   const find = (places: string[]): string[] =>
     places
       .flatMap((place) => (/^[~/$]/.test(place) ? place : prefixes.map((prefix) => join(prefix, place))))
@@ -174,7 +174,7 @@ export function findSettings(survey: Survey, prefixes: string[], admitted: strin
     for (const file of find(places)) {
       const text = textOf(file)
       if (text === undefined) continue
-      const copy = filter(text, keys) + (keys === NPM ? tokenReferences(text, admitted) : '')
+      const copy = filter(text, keys) + (keys === NPM ? tokenReferences(text, allowed) : '')
       settings.copies.set(file, copy)
       settings.readable.push(...find([...copy.matchAll(PATH_SETTING)].map(([, path = '']) => path.trim())))
     }
@@ -197,8 +197,8 @@ export function findSettings(survey: Survey, prefixes: string[], admitted: strin
 }
 
 /** The lines of an npmrc that only name a variable which commands have. */
-const tokenReferences = (text: string, admitted: string[]): string =>
+const tokenReferences = (text: string, allowed: string[]): string =>
   [...text.matchAll(/^\/\/[^\s=@]+:_\w+ *= *\$\{(\w+)\} *$/gm)]
-    .filter(([, name = '']) => admitted.includes(name))
+    .filter(([, name = '']) => allowed.includes(name))
     .map(([line]) => `${line}\n`)
     .join('')

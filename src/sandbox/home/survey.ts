@@ -6,7 +6,7 @@ import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import { linksTo } from '../links.ts'
 import { CONFIGURED, DEFAULTS } from './places.ts'
 
-/** One look at the user's folders. It remembers what it went by, so that a few calls of stat tell whether it still holds. */
+/** One scan of the user's folders. It remembers what it went by, so that a few calls of stat tell whether it still holds. */
 export class Survey {
   private readonly inodes = new Map<string, number | undefined>()
   private readonly stamps = new Map<string, string>()

@@ -1,4 +1,4 @@
-import { sandboxOf, termsOf } from '../../agent/calls/sandbox.ts'
+import { profileOf, sandboxOf } from '../../agent/calls/sandbox.ts'
 import { columns } from '../../core/text.ts'
 import type { Mount } from '../../sandbox/mounts.ts'
 import { isInside, shortPath } from '../../system/paths.ts'
@@ -25,9 +25,9 @@ export async function explainSandbox(call: Call): Promise<string> {
   const { mode } = config.settings.options
   if (problem) return `The mode is ${mode}. The sandbox cannot be used: ${problem}`
 
-  const terms = termsOf(main, config.settings, context)
+  const profile = profileOf(main, config.settings, context)
   const own = sandboxOf(main, context.project)
-  const { confinement, extra, forwarded = [] } = (await own.prepare(terms)).plan
+  const { confinement, extra, forwarded = [] } = (await own.prepare(profile)).plan
   await own.ports.update()
   const short = (paths: string[]): string[] => paths.map((path) => shortPath(path)).sort()
   const mounted = (kind: Mount['kind']): string[] =>
@@ -51,7 +51,7 @@ export async function explainSandbox(call: Call): Promise<string> {
     Copies: mounted('ro-bind').map((path) => `${path}, without credentials`),
     Private: mounted('bind'),
     Devices: mounted('dev-bind'),
-    Hosts: terms.hosts,
+    Hosts: profile.hosts,
     Forwarded: forwarded.map(({ host, port }) => `port ${port} of ${host}`),
     Published: [main, ...main.descendants].flatMap(({ jobs, name }) =>
       jobs.all.flatMap(({ id, ports }) =>

@@ -49,14 +49,14 @@ export function createWorktree(turn: Turn, task: string, past?: PastFiles): Prom
 }
 
 export function removeWorktree({ host }: Agent, worktree: Worktree): void {
-  host.lsp.leave(worktree.path)
+  host.lsp.endServersIn(worktree.path)
   worktree.remove()
 }
 
 /** Removes a worktree, unless it holds work. Then it names it to the user, and gives what it said. */
 export async function keepIfChanged(agent: Agent, worktree: Worktree, why = ''): Promise<string | undefined> {
   if (!(await worktree.hasWork())) return void removeWorktree(agent, worktree)
-  agent.host.lsp.leave(worktree.path)
+  agent.host.lsp.endServersIn(worktree.path)
   worktree.release()
   const whose = agent.name ? `The changes of ${agent.name}` : 'The changes'
   const text = (path: string): string => `${whose} are kept in the worktree ${path}. See /worktrees.`

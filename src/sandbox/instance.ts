@@ -10,14 +10,14 @@ import type { Seed } from './home/seeding.ts'
 import { planMasks } from './masks.ts'
 import { checkMounts, mountPoints, mountTable } from './mount-table.ts'
 import { type Mount, mountsFor } from './mounts.ts'
+import type { Profile } from './profile.ts'
 import { prove } from './proof.ts'
-import { type Admit, serveForward, serveProxy } from './proxy.ts'
+import { type AuthorizeHost, serveForward, serveProxy } from './proxy.ts'
 import { RunnerLink, runnerFiles } from './runner-link.ts'
 import type { Scratch } from './scratch.ts'
 import { seatbeltArguments } from './seatbelt.ts'
-import type { Terms } from './terms.ts'
 
-/** All that a cell is made from. While it stays the same, commands share that cell. */
+/** All that an instance is made from. While it stays the same, commands share that instance. */
 export interface Plan {
   confinement: Confinement
   /** Devices, and what stands in for the user's own files. */
@@ -25,13 +25,13 @@ export interface Plan {
   /** What commands get besides Rille's own variables. */
   env: NodeJS.ProcessEnv
   seeds: Seed[]
-  secrets: Pick<Terms, 'env' | 'keyNames'>
+  secrets: Pick<Profile, 'env' | 'keyNames'>
   /** Absent where commands have no network. */
   forwarded?: ReturnType<typeof forwardedPorts>
 }
 
 /** A running sandbox, whose mounts cannot change. */
-export interface Cell {
+export interface Instance {
   plan: Plan
   runner: RunnerLink
   /** What its commands get besides the runner's own environment. */
@@ -59,7 +59,12 @@ export function layOut({ confinement, extra }: Plan, root: string, scratch: Scra
 }
 
 /** Starts a sandbox, and proves it before anything is run in it. */
-export async function startCell(plan: Plan, root: string, scratch: Scratch, admit: Admit): Promise<Cell> {
+export async function startInstance(
+  plan: Plan,
+  root: string,
+  scratch: Scratch,
+  authorizeHost: AuthorizeHost,
+): Promise<Instance> {
   const found = findConfiner(root)
   if ('problem' in found) throw new Unavailable(found.problem)
   const { confinement, forwarded } = plan
@@ -94,7 +99,7 @@ export async function startCell(plan: Plan, root: string, scratch: Scratch, admi
     }
     const proxy = forwarded && (shared ?? (await runner.listen('127.0.0.1', PROXY_PORT)))
     if (proxy) listeners.push(proxy)
-    if (proxy) serveProxy(proxy, admit)
+    if (proxy) serveProxy(proxy, authorizeHost)
     return {
       plan,
       runner,

@@ -1,7 +1,7 @@
 import type { Rules, SandboxSettings } from '../settings/settings.ts'
 
 /** What the config and the mode say, as far as the sandbox goes by them. */
-export interface Terms extends SandboxSettings {
+export interface Profile extends SandboxSettings {
   deny: Rules['deny']
   ask: Rules['ask']
   /** The variables that hold providers' keys. */

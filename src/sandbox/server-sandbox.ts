@@ -5,11 +5,11 @@ import type { Checkout } from '../project/checkout.ts'
 import { statOf } from '../system/files.ts'
 import { realPath } from '../system/paths.ts'
 import { findConfiner } from './availability.ts'
-import { layOut, type Plan } from './cell.ts'
 import { proxyVariables } from './environment.ts'
+import { layOut, type Plan } from './instance.ts'
+import type { Profile } from './profile.ts'
 import { Sandbox } from './sandbox.ts'
 import { seatbeltArguments } from './seatbelt.ts'
-import type { Terms } from './terms.ts'
 import { isTooWide } from './toolchains.ts'
 
 /** What lies beside `bin` in a Python environment, a conda one, and lua-language-server's folder. */
@@ -29,7 +29,7 @@ const identities = ({ confinement }: Plan): string[] =>
   confinement.hidden.map(statOf).map((stats) => `${stats?.ino} ${stats?.birthtimeMs || stats?.ctimeMs}`)
 
 /** The workspace is read-only in it, because nothing inspects what such a program leaves behind. */
-export class Enclosure {
+export class ServerSandbox {
   private readonly sandbox: Sandbox
   private made?: { needs: string[]; plan: Plan; masked: string[] }
 
@@ -41,13 +41,13 @@ export class Enclosure {
    * The words to put before the program, and the variables to add.
    * @param files the program, and the files that it is told to run or read
    */
-  wrap(terms: Terms, files: string[]): { argv: string[]; env: NodeJS.ProcessEnv } {
+  wrap(profile: Profile, files: string[]): { argv: string[]; env: NodeJS.ProcessEnv } {
     const { root } = this.checkout
     const { scratch } = this.sandbox
     const found = findConfiner(root)
     if ('problem' in found) throw new Error(`the sandbox does not work: ${found.problem}`)
     const needs = files.flatMap(installationOf)
-    const plan = this.planFor(terms, needs)
+    const plan = this.planFor(profile, needs)
     this.made = { needs, plan, masked: identities(plan) }
     const isLinux = process.platform === 'linux'
     const args = isLinux ? layOut(plan, root, scratch).args : seatbeltArguments(plan.confinement, scratch, [])
@@ -60,10 +60,10 @@ export class Enclosure {
   }
 
   /** False once the program would be given other mounts, or has lost one. */
-  isCurrent(terms: Terms): boolean {
+  isCurrent(profile: Profile): boolean {
     if (!this.made) return true
     try {
-      const plan = this.planFor(terms, this.made.needs)
+      const plan = this.planFor(profile, this.made.needs)
       return isDeepStrictEqual([plan, identities(plan)], [this.made.plan, this.made.masked])
     } catch {
       // Starting it again names the cause.
@@ -75,8 +75,12 @@ export class Enclosure {
     return this.sandbox.end()
   }
 
-  private planFor(terms: Terms, needs: string[]): Plan {
-    return this.sandbox.planner.planFor({ ...terms, read: [...terms.read, ...needs], devices: [], isReadOnly: true })
-      .plan
+  private planFor(profile: Profile, needs: string[]): Plan {
+    return this.sandbox.planner.planFor({
+      ...profile,
+      read: [...profile.read, ...needs],
+      devices: [],
+      isReadOnly: true,
+    }).plan
   }
 }
