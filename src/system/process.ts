@@ -1,8 +1,10 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
+import { constants } from 'node:os'
 import type { Readable } from 'node:stream'
 import { MAX_TIMER_MS, randomId, whenAborted } from '../core/async.ts'
 import { causeOf } from '../core/errors.ts'
+import { attempt } from './attempt.ts'
 import { inTurn } from './descriptors.ts'
 import { connectPipes, pipesScript, type Stdio } from './pipes.ts'
 import { findStrays } from './strays.ts'
@@ -97,13 +99,8 @@ export async function whenClosed({ child, stdout, stderr }: Group): Promise<void
   await Promise.allSettled([child, stdout, stderr].map((each) => once(each, 'close')))
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal)
-  } catch {
-    // It has ended already.
-  }
-}
+/** It may have ended already. */
+const send = (pid: number, signal: NodeJS.Signals): void => void attempt(() => process.kill(pid, signal))
 
 export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   if (child.pid) send(-child.pid, signal)
@@ -197,7 +194,7 @@ function run(argv: readonly string[], options: RunOptions, onOutput: OnOutput): 
       reject(new Error(`Cannot run ${argv[0]} in ${options.cwd}: ${causeOf(error)}.`))
     })
     child.on('exit', (code, signal) => {
-      exit.code = code ?? (signal === 'SIGTERM' ? SIGTERM_STATUS : 137)
+      exit.code = code ?? 128 + constants.signals[signal ?? 'SIGKILL']
       const abandonOutput = (): void => {
         if (pending <= 0) return
         exit.leftOrphans = true
@@ -224,13 +221,14 @@ export async function capture(
   argv: readonly string[],
   options: RunOptions,
   maxBytes = MAX_CAPTURE_BYTES,
+  launch = runProcess,
 ): Promise<Captured> {
   options.signal?.throwIfAborted()
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] }
   const stop = new AbortController()
   const stopListening = options.signal && whenAborted(options.signal, () => stop.abort())
   let size = 0
-  const exit = await runProcess(argv, { ...options, signal: stop.signal }, (chunk, stream) => {
+  const exit = await launch(argv, { ...options, signal: stop.signal }, (chunk, stream) => {
     size += chunk.length
     if (size > maxBytes) stop.abort()
     else output[stream].push(chunk)

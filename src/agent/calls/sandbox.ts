@@ -5,23 +5,17 @@ import { basename, dirname } from 'node:path'
 import type { Context } from '../../context/discover.ts'
 import type { Confining } from '../../lsp/server.ts'
 import type { Checkout } from '../../project/checkout.ts'
+import type { Profile } from '../../sandbox/profile.ts'
 import { Sandbox } from '../../sandbox/sandbox.ts'
-import type { Terms } from '../../sandbox/terms.ts'
 import { pluginDirs, type Settings } from '../../settings/settings.ts'
 import { isInside, realPath, shipped } from '../../system/paths.ts'
 import type { Agent } from '../agent.ts'
 
-export function sandboxOf(agent: Agent, checkout: Checkout): Sandbox {
+/** @param ownFolder gives the one for programs that also write this folder */
+export function sandboxOf(agent: Agent, checkout: Checkout, ownFolder?: string): Sandbox {
   agent.signal.throwIfAborted()
-  agent.sandbox ??= new Sandbox(checkout)
-  return agent.sandbox
-}
-
-/** The agent's sandbox for programs that also write this folder. */
-export function sandboxWith(folder: string, agent: Agent, checkout: Checkout): Sandbox {
-  agent.signal.throwIfAborted()
-  const sandbox = agent.sandboxesByFolder.get(folder) ?? new Sandbox(checkout)
-  agent.sandboxesByFolder.set(folder, sandbox)
+  const sandbox = agent.sandboxes.get(ownFolder) ?? new Sandbox(checkout)
+  agent.sandboxes.set(ownFolder, sandbox)
   return sandbox
 }
 
@@ -39,11 +33,11 @@ function skillDirs({ skills, project }: Context): string[] {
 }
 
 /** @param context absent before the first turn */
-export function termsOf(
+export function profileOf(
   { host }: Agent,
   { sandbox, rules, providers, plugins, addedDirs = [] }: Settings,
   context?: Context,
-): Terms {
+): Profile {
   const keyNames = [...providers.values()].flatMap(({ api_key_env }) => api_key_env ?? [])
   return {
     ...sandbox,
@@ -59,4 +53,6 @@ export function termsOf(
 
 /** How a language server is confined, if the mode wants that. */
 export const serverConfining = (agent: Agent, settings: Settings, context: Context): Confining | undefined =>
-  agent.host.mode() === 'sandbox' ? { checkout: context.project, terms: termsOf(agent, settings, context) } : undefined
+  agent.host.mode() === 'sandbox'
+    ? { checkout: context.project, profile: profileOf(agent, settings, context) }
+    : undefined

@@ -2,7 +2,8 @@
 import { relative } from 'node:path'
 import { oneLine } from '../../core/text.ts'
 import { splitNames } from '../../system/file-names.ts'
-import type { Cell } from '../cell.ts'
+import { capture, type RunOptions } from '../../system/process.ts'
+import type { Instance } from '../instance.ts'
 import type { Git, Repository } from './read.ts'
 import { STAGE } from './stage.ts'
 import { STOPPED_FILES, STOPPED_FOLDERS } from './stopped.ts'
@@ -44,7 +45,7 @@ export class Inside {
   private readonly own: string
 
   constructor(
-    private readonly cell: Cell,
+    private readonly instance: Instance,
     private readonly repository: Repository,
   ) {
     this.own = relative(repository.commonDir, repository.dir) || '.'
@@ -54,7 +55,7 @@ export class Inside {
     const { root, dir } = this.repository
     const maxBytes = args[0] === 'pack-objects' ? MAX_OBJECT_BYTES : MAX_LISTING_BYTES
     const options = { cwd: root, env: { GIT_DIR: dir, GIT_WORK_TREE: root, GIT_NO_LAZY_FETCH: '1', ...env } }
-    // The runner takes its orders as JSON, so bytes travel as base64.
+    // The runner takes its requests as JSON, so bytes travel as base64.
     if (input === undefined) return this.run(['git', ...SETTINGS, ...args], options, maxBytes)
     const argv = ['sh', '-c', 'base64 -d | git "$@"', 'git', ...SETTINGS, ...args]
     return this.run(argv, { ...options, input: Buffer.from(input).toString('base64') }, maxBytes)
@@ -95,26 +96,14 @@ export class Inside {
     return this.run(['sh', '-c', script, 'rille', ...args], { cwd: this.repository.commonDir }, MAX_LISTING_BYTES)
   }
 
-  private async run(
-    argv: string[],
-    options: { cwd: string; env?: NodeJS.ProcessEnv; input?: string },
-    maxBytes: number,
-  ): Promise<Buffer> {
-    const stop = new AbortController()
-    const timer = setTimeout(() => stop.abort(new Error('git took too long')), TIME_LIMIT_MS)
-    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] }
-    let size = 0
-    const order = { argv, options: { ...options, env: { ...this.cell.env, ...options.env } } }
-    const { code } = await this.cell.runner
-      .run(order, stop.signal, (chunk, stream) => {
-        size += chunk.length
-        if (size > maxBytes) stop.abort(new Error(`it is more than ${maxBytes / 1e6} MB at once`))
-        else output[stream].push(chunk)
-      })
-      .finally(() => clearTimeout(timer))
-    stop.signal.throwIfAborted()
-    if (code === 0) return Buffer.concat(output.stdout)
-    const cause = oneLine(String(Buffer.concat(output.stderr)), 300) || `exit status ${code}`
+  private async run(argv: string[], options: RunOptions, maxBytes: number): Promise<Buffer> {
+    const { runner, env } = this.instance
+    const deadline = new AbortController()
+    const timer = setTimeout(() => deadline.abort(new Error('git took too long')), TIME_LIMIT_MS)
+    const all = { ...options, env: { ...env, ...options.env }, signal: deadline.signal }
+    const { code, stdout, stderr } = await capture(argv, all, maxBytes, runner.run).finally(() => clearTimeout(timer))
+    if (code === 0) return stdout
+    const cause = oneLine(String(stderr), 300) || `exit status ${code}`
     throw code > 128 ? new Error(cause) : new Damaged(cause)
   }
 }
