@@ -19,17 +19,19 @@ end
 ---@param info rille.AgentInfo
 ---@return string
 local function transcript_of(info)
-  local parts = {}
+  local parts, place_of_call = {}, {}
   for _, message in ipairs(assert(session.list_messages { agent = info.id })) do
     if message.role == 'user' and not message.origin then
       parts[#parts + 1] = '> ' .. (message.shown or message.text):gsub('\n', '\n> ')
     elseif message.role == 'assistant' and message.text ~= '' then
       parts[#parts + 1] = message.text
-    elseif message.is_error then
-      parts[#parts] = parts[#parts] .. '\n  ✗ ' .. one_line(message.text, 400)
+    elseif message.is_error and place_of_call[message.id] then
+      local at = place_of_call[message.id]
+      parts[at] = parts[at] .. '\n  ✗ ' .. one_line(message.text, 400)
     end
     for _, call in ipairs(message.tool_calls or {}) do
       parts[#parts + 1] = util.join(' ', '→', call.name, call.details and call.details.subject)
+      place_of_call[call.id] = #parts
     end
   end
   return util.join('\n\n', table.concat(parts, '\n\n'), info.error)
@@ -66,6 +68,9 @@ function M.agents(text, from)
 end
 
 ---@param id string
+local function stop_job(id) return session.stop_job { id = id } end
+
+---@param id string
 ---@param offers_stop boolean
 local function show_job(id, offers_stop)
   local job = util.find(assert(session.list_jobs()), 'id', id)
@@ -77,18 +82,18 @@ local function show_job(id, offers_stop)
   if not offers_stop then return agent.ui.report(title, output) end
   local choices = { { value = 'leave', label = 'Leave it running' }, { value = 'stop', label = 'Stop it' } }
   local chosen = agent.ui.select(title, choices, { detail = output, searchable = false })
-  if chosen and chosen.value == 'stop' then return session.stop_job { id = id } end
+  if chosen and chosen.value == 'stop' then return stop_job(id) end
 end
 
 ---@param text string
 function M.jobs(text)
-  local verb, id = text:match '^(%a+)%s+(%d+)$'
-  id = id or text:match '^%d*$'
-  if not id or verb and verb ~= 'stop' and verb ~= 'read' then return util.refuse 'Usage: /jobs, /jobs ID or /jobs stop ID' end
+  local verb, id = text:match '^(%a*)%s*(%d*)$'
+  if not id or verb ~= '' and verb ~= 'stop' and verb ~= 'read' then return util.refuse 'Usage: /jobs, /jobs ID or /jobs stop ID' end
   local all = assert(session.list_jobs())
   if #all == 0 then return agent.ui.notify 'There are no jobs. Start one with !&COMMAND.' end
-  if verb == 'stop' then return session.stop_job { id = id } end
-  if id ~= '' then return show_job(id, false) end
+  ---@type fun(id: string, offers_stop: boolean): any
+  local act = verb == 'stop' and stop_job or show_job
+  if id ~= '' then return act(id, false) end
 
   local newest_first = util.map(all, function(_, index)
     local job = all[#all + 1 - index]
@@ -96,7 +101,7 @@ function M.jobs(text)
   end)
   if not agent.ui.can_ask then return util.report_items('Jobs', newest_first) end
   local chosen = agent.ui.select('Jobs', newest_first)
-  if chosen then return show_job(chosen.value, true) end
+  if chosen then return act(chosen.value, true) end
 end
 
 return M

@@ -36,12 +36,13 @@ export class Queue {
   readonly backlog: Backlog
   private readonly chores = new Set<Work>()
   private draining?: Promise<void>
-  /** The input whose turn it is, and the end of the actions that it has called. */
-  private serving?: { input: Input; actions: Promise<unknown> }
+  /** Each input whose turn it is, with the end of the actions that it has called. `runTurn` serves one inside another. */
+  private readonly serving = new Map<Input, Promise<unknown>>()
   /** The turn that a steering message would join. */
   private running?: string
   /** That turn has been stopped, and is winding down. */
   private isStopping = false
+  private isAbandoned = false
   /** Shared by all work since the last Stop, so that Stop also ends what earlier turns spawned. */
   private stopper = sharedController()
 
@@ -84,18 +85,22 @@ export class Queue {
 
   /** Runs an action when its turn comes. For the command that is being served, that is now. */
   async exclusively<T>(name: string, caller: Scope, work: Work<T>): Promise<T> {
-    const { serving } = this
-    if (serving && caller.command === serving.input) {
-      const result = serving.actions.then(() => work(caller))
-      serving.actions = result.catch(() => {})
+    const { command } = caller
+    const unlessStopped: Work<T> = async (scope) => {
+      caller.signal.throwIfAborted()
+      return work(scope)
+    }
+    const earlier = command && this.serving.get(command)
+    if (earlier) {
+      const result = earlier.then(() => unlessStopped(caller))
+      this.serving.set(command, Promise.allSettled([result]))
       return result
     }
     if (!caller.mayQueue)
       throw new UsageError(`${name} runs between turns, so a handler or a tool has to call it inside agent.spawn.`)
-    const input = { text: name, client: caller.command?.client, generated: true }
+    const input = { text: name, client: command?.client, generated: true }
     return new Promise((resolve, reject) => {
-      const run = async (scope: Scope): Promise<void> =>
-        caller.signal.aborted ? reject(caller.signal.reason) : work({ ...scope, command: input }).then(resolve, reject)
+      const run = (scope: Scope): Promise<void> => unlessStopped({ ...scope, command: input }).then(resolve, reject)
       this.enqueue({ turn: randomId(), input, action: { run, reject } })
     })
   }
@@ -106,7 +111,10 @@ export class Queue {
     const outcome = await this.steerable(turn, () => this.serve({ turn, input }))
     this.running = outer
     this.holdAfter(outcome)
-    return this.end(turn, outcome)
+    const end = this.end(turn, outcome)
+    // The standing turn may have ended with it. A failure has been told by now.
+    this.endAfter({ ...outcome, error: undefined })
+    return end
   }
 
   /** Runs something of the session's own between turns. Asked for twice, it runs once. */
@@ -146,8 +154,9 @@ export class Queue {
     this.events.handBack(dropped.filter(({ generated }) => !generated))
   }
 
-  /** Gives up on the waiting input, which stays in the log. */
+  /** Gives up on the waiting input and on all that is still to come. It stays in the log. */
   abandon(): void {
+    this.isAbandoned = true
     this.endUnserved(this.backlog.abandon().filter(({ held }) => held !== 'restart'))
   }
 
@@ -156,7 +165,7 @@ export class Queue {
   }
 
   private enqueue(item: Waiting): void {
-    this.backlog.add(item, this.isBusy)
+    this.backlog.add(item, this.isBusy || this.isAbandoned)
     this.wake()
   }
 
@@ -168,6 +177,7 @@ export class Queue {
   private async drain(): Promise<void> {
     const { backlog, schedule, worker } = this
     for (let hasWaited = false; ; hasWaited = true) {
+      if (this.isAbandoned) this.abandon()
       // A chore, an action or Stop may have ended the standing turn.
       this.endAfter(STOPPED)
       const [[chore], item] = [this.chores, schedule.next(backlog.ready)]
@@ -214,12 +224,12 @@ export class Queue {
     this.openTurns.begin(turn, isBeside)
     this.events.emit({ type: 'turn.start', turn, text: input.text })
     if (isBeside) return this.attempt((scope) => this.worker.serve(input, { ...scope, beside: turn, mayQueue: true }))
-    const [outer, serving] = [this.serving, { input, actions: Promise.resolve<unknown>(undefined) }]
-    this.serving = serving
+    this.serving.set(input, Promise.resolve())
     const outcome = await this.attempt((scope) => this.worker.serve(input, scope))
-    this.serving = outer
+    const actions = this.serving.get(input)
+    this.serving.delete(input)
     // A command that was stopped, or did not wait for its task, may leave one under way.
-    await serving.actions
+    await actions
     return outcome
   }
 

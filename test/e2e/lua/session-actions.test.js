@@ -41,6 +41,28 @@ describe('from a command', () => {
     ])
   })
 
+  test('its tasks take turns, however late they ask', async () => {
+    const replies = await go(
+      await sandbox('One.', 'Two.'),
+      `local function ask(text) return agent.spawn(function() return session.run_turn { text = text } end) end
+      local first, second = ask 'first', ask 'second'
+      return { first:wait().reply, second:wait().reply }`,
+    )
+    expect(replies).toEqual(['One.', 'Two.'])
+  })
+
+  test('Stop ends the turns that its tasks are waiting to run', async () => {
+    const box = await sandbox()
+    box.config(`agent.on('turn_start', function(turn) if turn.text == 'first' then agent.sleep(1) agent.stop() end end)
+      agent.add_command { name = 'go', run = function()
+        local function ask(text) return agent.spawn(function() agent.session.run_turn { text = text } end) end
+        local _, second = ask 'first', ask 'second'
+        second:wait()
+      end }`)
+    await box.ask('/go')
+    expect(box.model.requests.flatMap(({ said }) => said)).not.toContain('second')
+  })
+
   test('a refusal is a result, and a wrong argument is an error at the line', async () => {
     const result = await go(
       await sandbox(),
@@ -83,6 +105,29 @@ describe('from a handler', () => {
     const { status, stderr } = await box.ask('go')
     expect(stderr).toMatch(/undo runs between turns.*agent\.spawn.*Took back "go"/s)
     expect([status, box.exists('a.txt')]).toEqual([0, false])
+  })
+
+  test('a goal that is met in a turn of its task ends as done', async () => {
+    const box = await sandbox('Not yet.', call('update_goal', { status: 'complete', evidence: 'All green.' }), 'Done.')
+    box.config(`local has_asked
+      agent.on('turn_end', function()
+        if has_asked then return end
+        has_asked = true
+        agent.spawn(function() agent.session.run_turn { text = 'finish it' } end)
+        agent.sleep(1)
+      end)`)
+    const { status, stderr } = await box.ask('/goal pass the tests')
+    expect(box.model.requests[1].said.at(-1)).toBe('finish it')
+    expect(status, stderr).toBe(0)
+  })
+
+  test('a session that is closing starts no turn', async () => {
+    const box = await sandbox()
+    box.config(`agent.on('session_end', function()
+      print(select(2, agent.spawn(function() return agent.session.run_turn { text = 'more' } end):wait()))
+    end)`)
+    const { stderr } = await box.ask('hi')
+    expect([box.model.requests.length, stderr]).toEqual([1, expect.stringContaining('dropped from the queue')])
   })
 })
 
@@ -157,4 +202,22 @@ test('/export writes a session of several pages whole, in fences that its text c
   expect(text.match(/^``````\n.*file \d+/gm)).toHaveLength(30)
   expect(text).toMatch(/^# go\n\nSession .*\n\n## User\n\ngo\n\n## Assistant\n\nCall of `read`/)
   expect(text.endsWith('## Assistant\n\nThe end.\n')).toBe(true)
+})
+
+test('/agents shows the failure of a call under that call', async () => {
+  const reads = { calls: ['missing.txt', 'a.txt'].map((path) => ({ name: 'read', args: { path } })) }
+  const box = await sandbox(call('task', { prompt: 'Read both.' }), reads, 'Read.', 'Done.')
+  box.write({ 'a.txt': 'a' })
+  await box.ask('go')
+  expect((await box.ask('/agents 1', '-c')).stdout).toMatch(/→ read missing\.txt\n {2}✗ .*\n\n→ read a\.txt\n\n/)
+})
+
+test('/jobs stop asks which job', async () => {
+  const chat = await openChat(await sandbox())
+  chat.send('!&sleep 60')
+  await chat.shows('Started job 1')
+  chat.send('/jobs stop')
+  await chat.shows(/1 {2}sleep 60/)
+  chat.type(KEYS.enter)
+  await chat.shows('Job 1 (sleep 60):')
 })
