@@ -22,7 +22,8 @@ function asDeclared(given: Options, { addedOptions }: Draft): Options {
 /** Lays the sources of settings over each other: defaults, /settings, config.lua, a resumed session's choices, flags, then choices made now. */
 export class Preferences {
   private saved: SavedSettings
-  private chosen: Choices
+  /** What was chosen in this run. */
+  chosen: Choices
   /** The model that the session had when it was opened. A new one has none, and so follows the config as that changes. */
   resumedModel?: string
   /** Whether the user's guards are missing, because their config did not load. */
@@ -49,11 +50,6 @@ export class Preferences {
 
   forgetChosenModel(): void {
     this.chosen = { options: this.chosen.options }
-  }
-
-  /** What was chosen in this run, for a new session to start from. */
-  get current(): Choices {
-    return this.chosen
   }
 
   save(change: Parameters<typeof savedSettings.update>[0]): void {

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path'
 import type { State } from 'fengari'
 import { messageOf, UsageError } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
-import { type Draft, emptyDraft } from '../settings/settings.ts'
+import { Draft } from '../settings/settings.ts'
 import { statOf } from '../system/files.ts'
 import { configDir, resolvePath, shortPath } from '../system/paths.ts'
 import type { Plugin } from './api/declare.ts'
@@ -33,7 +33,7 @@ export const userConfigPath = (): string => join(configDir(), 'config.lua')
 
 /** One fresh Lua state and the config that was loaded into it. */
 export class LuaConfig implements Plugin {
-  readonly draft: Draft = emptyDraft()
+  readonly draft = new Draft()
   readonly printer: Printer
   readonly runtime = new Runtime(
     () => this.printer.flush(),

@@ -1,8 +1,7 @@
-import type { SubAgentTask } from '../agent/delegate/sub-agent-task.ts'
 import type { SideQuestion } from '../agent/side-request.ts'
 import type { Turn } from '../agent/turn.ts'
 import type { DiffScope, FileDiff } from '../changes/review/diff.ts'
-import type { Args, Ask, Input, Message, NoticeLevel, PluginWindow, Scope, ToolMessage } from '../core/types.ts'
+import type { Args, Ask, Input, Message, NoticeLevel, PluginWindow, Scope } from '../core/types.ts'
 import type { Checkout } from '../project/checkout.ts'
 import type { Callback } from '../settings/callback.ts'
 import type { EditorAccess } from '../settings/editor.ts'
@@ -38,12 +37,8 @@ export interface OpenWindow {
 /** What Lua may ask of the session that runs it. */
 export interface Host {
   readonly cwd: string
-  /** Whether there is a screen, with keys and a status line. */
-  readonly hasScreen: boolean
   /** Only the chat has one. */
-  readonly editor?: EditorAccess
-  /** Only the chat has one. */
-  readonly terminal?: TerminalAccess
+  readonly screen?: { editor(): EditorAccess; terminal(): TerminalAccess; handOver: HandOver }
   /** Whether a person is there, and not only a program that can answer questions. */
   readonly isInteractive: boolean
   /** Whether anyone can answer a question. */
@@ -63,8 +58,6 @@ export interface Host {
   stop(): void
   /** Runs work in the turn that the scope belongs to, or in one of its own, which /undo knows as `what`. */
   within<T>(scope: Scope, what: string, work: (turn: Turn) => Promise<T>): Promise<T>
-  callTool(name: string, args: Args, scope: Scope): Promise<ToolMessage>
-  run(request: SubAgentTask, scope: Scope): Promise<unknown>
   askModel(question: SideQuestion, scope: Scope): Promise<string>
   /** Keeps a headless run from ending just before this work does. */
   trackTask(work: Promise<unknown>): void
@@ -82,7 +75,5 @@ export interface Host {
   setStatus(key: string, text: StatusText | undefined): void
   setWidget(key: string, widget: Widget | undefined): void
   openWindow(request: WindowRequest): OpenWindow
-  /** Absent where there is no terminal to lend. */
-  handOver?: HandOver
   changes(scope: DiffScope, signal: AbortSignal): Promise<FileDiff[]>
 }

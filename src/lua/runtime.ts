@@ -6,7 +6,6 @@ import type { Scope } from '../core/types.ts'
 import { namingLookalike } from './lookalikes.ts'
 import { MAX_LUA_BYTES, Meter } from './meter.ts'
 import { openStandardLibraries } from './standard-libraries.ts'
-import { blameEmptyLoop } from './stopped-thread.ts'
 import { hold, LuaFunction, LuaRef, nativeProcedure, push, results, toBytes, toJs, typeName } from './values.ts'
 
 /** A Lua function that is running or waiting. */
@@ -235,7 +234,6 @@ export class Runtime {
       const { passed } = this.meter
       if (!passed && codeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
       this.isDamaged = true
-      if (!passed) task.threads.forEach(blameEmptyLoop)
       const cause =
         passed === 'memory'
           ? `stopped at the limit of ${MAX_LUA_BYTES / 1e6} MB of memory`

@@ -15,11 +15,9 @@ import type { Opened } from './logs.ts'
 import type { Parts } from './parts.ts'
 import { WIND_DOWN_MS, windDown } from './tasks.ts'
 
-type Followers = Pick<Parts, 'agents' | 'config' | 'events' | 'goals' | 'options' | 'queue'>
-
 /** Fires an event that belongs to no turn. */
 export function observe<Name extends HookName>(
-  { config, events }: Pick<Parts, 'config' | 'events'>,
+  { config, events }: Parts,
   event: Name,
   payload: HookEvents[Name][0],
   scope: Scope,
@@ -27,7 +25,7 @@ export function observe<Name extends HookName>(
   return fireAndReport(config.settings.hooks, event, payload, scope, (text) => events.notify('error', text))
 }
 
-export function enter({ agents, goals, config, options }: Followers, { log }: Opened): void {
+export function enter({ agents, goals, config, options }: Parts, { log }: Opened): void {
   addDirs(log, options.addDirs)
   agents.start(log)
   goals.adopt()
@@ -47,7 +45,7 @@ export async function attendToWorktrees(parts: Parts): Promise<void> {
 }
 
 /** Clears up after any Rille that was killed, and has the log say what happened to this session's files. */
-async function recoverFiles({ agents: { main, log }, events }: Followers): Promise<void> {
+async function recoverFiles({ agents: { main, log }, events }: Parts): Promise<void> {
   if (listDir(temporariesDir()).length > 0) (await import('../changes/recover.ts')).removeTemporaries()
   const by = log.openRestore?.by
   if (by && by !== 'revert')
@@ -56,7 +54,7 @@ async function recoverFiles({ agents: { main, log }, events }: Followers): Promi
 }
 
 /** Tells Lua and the front end that the session is open. */
-export async function announce(parts: Followers, { log, reason }: Opened): Promise<void> {
+export async function announce(parts: Parts, { log, reason }: Opened): Promise<void> {
   const { agents, events, queue } = parts
   agents.main.recover()
   events.emit({ type: 'transcript.reset' })
@@ -83,14 +81,14 @@ export async function announce(parts: Followers, { log, reason }: Opened): Promi
 }
 
 /** Gives Lua its last word, then ends the agent and all that it started. */
-export async function leave(parts: Followers): Promise<void> {
+export async function leave(parts: Parts): Promise<void> {
   const { main, log } = parts.agents
   await observe(parts, 'session_end', { id: log.id }, { signal: AbortSignal.timeout(WIND_DOWN_MS), depth: 0 })
   await windDown(main.end().then(() => main.tracker.settle()))
 }
 
 /** Stops the turn and all that waits for it, and pauses the goal. */
-export function stop({ queue, goals, events }: Followers, cause: Stopped): void {
+export function stop({ queue, goals, events }: Parts, cause: Stopped): void {
   const request = stopRequestIn(queue.backlog.ready)
   // A pause that was on its way is now needless, but a cancel still has to happen.
   if (request && !request.isCancel) queue.drop([request.item])

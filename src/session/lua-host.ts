@@ -28,13 +28,7 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
   const openLog = () => parts.agents.current?.host.log
   return {
     cwd: parts.options.cwd,
-    hasScreen: parts.frontEnd.screen !== undefined,
-    get editor() {
-      return parts.frontEnd.screen?.editor()
-    },
-    get terminal() {
-      return parts.frontEnd.screen?.terminal()
-    },
+    screen: parts.frontEnd.screen,
     isInteractive: parts.frontEnd.interactive ?? false,
     canAsk: parts.frontEnd.attended,
     commands: [...nativeCommands(parts), ...(parts.frontEnd.commands ?? [])],
@@ -51,16 +45,6 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
     send: (input, steer) => void (isClosing() || submit(parts, input, steer)),
     stop: () => stop(parts, new Stopped('Lua called agent.stop()')),
     within,
-    callTool: (name, args, scope) =>
-      within(
-        scope,
-        name,
-        async (turn) => (await (await import('../agent/calls/tool-call.ts')).callTool(turn, name, args)).message,
-      ),
-    run: (request, scope) =>
-      within(scope, request.prompt, async (turn) =>
-        (await import('../agent/delegate/sub-agent.ts')).runSubAgent(turn, request),
-      ),
     async askModel(question, scope) {
       const turn = isTurn(scope) ? scope : await parts.agents.beginTurn(scope)
       // As part of that turn, since it changes no file and so is no work of its own for /undo.
@@ -103,7 +87,6 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
     },
     setWidget: (key, widget) => parts.drawing.widgets.set(key, widget),
     openWindow: (request) => parts.drawing.windows.open(request),
-    handOver: parts.frontEnd.screen?.handOver,
     changes: async (scope, signal) =>
       (await (await import('./actions/review.ts')).currentChanges(parts, scope, signal)).files,
     setStatus(key, text) {

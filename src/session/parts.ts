@@ -15,7 +15,7 @@ import type { Logs } from './logs.ts'
 import type { Tasks } from './tasks.ts'
 import type { Workspace } from './workspace.ts'
 
-/** What a session is made of. Code that works across them names the ones it needs. */
+/** What a session is made of. */
 export interface Parts {
   readonly options: SessionOptions
   readonly frontEnd: FrontEnd

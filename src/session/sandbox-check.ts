@@ -5,17 +5,15 @@ import { listDir } from '../system/files.ts'
 import { isInside, realPath, uninspectedDir } from '../system/paths.ts'
 import type { Parts } from './parts.ts'
 
-type Needs = Pick<Parts, 'agents' | 'config' | 'events' | 'frontEnd' | 'options' | 'workspace'>
-
 /** Before any config is read, in case a killed Rille's command has planted one. */
-export async function inspectAfterCrash({ events }: Needs): Promise<void> {
+export async function inspectAfterCrash({ events }: Parts): Promise<void> {
   if (listDir(uninspectedDir()).length === 0) return
   for (const text of await (await import('../sandbox/after-crash.ts')).inspectAfterCrash())
     events.notify('warning', text)
 }
 
 /** What can be known against the sandbox without starting it. */
-function plainProblem({ workspace: { knownCheckout } }: Needs): string | undefined {
+function plainProblem({ workspace: { knownCheckout } }: Parts): string | undefined {
   if (knownCheckout && isInside(knownCheckout.root, realPath(homedir())))
     return 'it never lets commands write to all of your home folder. Start Rille in a project.'
   const found = findConfiner(knownCheckout?.root)
@@ -23,10 +21,10 @@ function plainProblem({ workspace: { knownCheckout } }: Needs): string | undefin
 }
 
 /** Starts the main agent's sandbox, which proves it. Gives why it does not work, if it does not. */
-export async function sandboxProblem(needs: Needs): Promise<string | undefined> {
-  const { agents, config, workspace } = needs
+export async function sandboxProblem(parts: Parts): Promise<string | undefined> {
+  const { agents, config, workspace } = parts
   const checkout = workspace.knownCheckout ?? (await workspace.checkout())
-  const problem = plainProblem(needs)
+  const problem = plainProblem(parts)
   if (problem) return problem
   const { main } = agents
   try {
@@ -45,10 +43,10 @@ export async function sandboxProblem(needs: Needs): Promise<string | undefined> 
  * as does a session whose mode nobody chose. All else refuses.
  * @param quickly look only at what costs no time
  */
-export async function requireSandbox(needs: Needs, { quickly = false } = {}): Promise<void> {
-  const { config, events, frontEnd, options } = needs
+export async function requireSandbox(parts: Parts, { quickly = false } = {}): Promise<void> {
+  const { config, events, frontEnd, options } = parts
   if (config.settings.options.mode !== 'sandbox') return
-  const problem = quickly ? plainProblem(needs) : await sandboxProblem(needs)
+  const problem = quickly ? plainProblem(parts) : await sandboxProblem(parts)
   if (!problem || config.preferences.lacksSandbox) return
   config.preferences.defaultMode = 'edit'
   config.preferences.lacksSandbox = frontEnd.screen !== undefined && options.mode !== 'sandbox'
@@ -58,13 +56,13 @@ export async function requireSandbox(needs: Needs, { quickly = false } = {}): Pr
 }
 
 /** Whenever the mode becomes `sandbox`, starts it in the background, so that neither the prompt nor the first command waits. */
-export function startSandboxEarly(needs: Needs): void {
+export function startSandboxEarly(parts: Parts): void {
   let mode: string | null = null
   const start = (): void => {
     // One that a turn has started is left alone: inspecting it now would blame a job for what a ! command is making.
-    if (!needs.agents.main.sandbox) requireSandbox(needs).catch(() => {})
+    if (!parts.agents.main.sandbox) requireSandbox(parts).catch(() => {})
   }
-  needs.events.subscribe((event) => {
+  parts.events.subscribe((event) => {
     if (event.type !== 'session.updated' || event.session.mode === mode) return
     mode = event.session.mode
     if (mode === 'sandbox') setTimeout(start, 300).unref()

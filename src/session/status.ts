@@ -7,14 +7,12 @@ import type { SessionInfo } from '../settings/settings.ts'
 import { observe } from './lifecycle.ts'
 import type { Parts } from './parts.ts'
 
-type Sources = Pick<Parts, 'agents' | 'config' | 'questions' | 'queue'>
-
-export function summaryOf({ agents, config: { settings }, questions, queue }: Sources): Summary {
+export function summaryOf({ agents, config: { settings }, questions, queue }: Parts): Summary {
   const status = questions.open.length > 0 ? 'waiting' : queue.isBusy ? 'running' : 'idle'
   return { ...agents.log.summary(), status, model: settings.model ?? null, mode: settings.options.mode }
 }
 
-export function infoOf(parts: Sources & Pick<Parts, 'workspace'>): SessionInfo {
+export function infoOf(parts: Parts): SessionInfo {
   const { agents, config, workspace } = parts
   const { knownCheckout: checkout, context } = workspace
   const { aliases, model } = config.settings
@@ -28,14 +26,14 @@ export function infoOf(parts: Sources & Pick<Parts, 'workspace'>): SessionInfo {
 }
 
 /** Tells front ends that the summary may have changed. */
-export function announceUpdate(parts: Sources & Pick<Parts, 'events'>): void {
+export function announceUpdate(parts: Parts): void {
   if (parts.agents.current) parts.events.emit({ type: 'session.updated', session: summaryOf(parts) })
 }
 
 const OPENING_MS = 150
 
 /** Follows a session's events, and fires `status_change` when its status is another than before. */
-export function statusChanges(parts: Pick<Parts, 'config' | 'events' | 'questions'>): Emit {
+export function statusChanges(parts: Parts): Emit {
   let hasOpened = false
   let opening: NodeJS.Timeout | undefined
   let told: Summary['status'] | undefined

@@ -5,7 +5,7 @@ import { sweep } from '../worktrees/leftovers.ts'
 import type { Parts } from './parts.ts'
 
 /** Names the worktrees of this repository that hold work which was never merged. */
-export async function nameLeftovers({ workspace, events }: Pick<Parts, 'workspace' | 'events'>): Promise<void> {
+export async function nameLeftovers({ workspace, events }: Parts): Promise<void> {
   const checkout = await workspace.checkout()
   try {
     for (const { id, path, task } of checkout.git ? await sweep(checkout) : []) {

@@ -29,9 +29,3 @@ export interface EditorAccess {
   /** @param owner the cursor's shape and the label last until it aborts */
   set(change: EditorChange, owner: AbortSignal): void
 }
-
-export interface CompletionItem {
-  value: string
-  label: string
-  hint?: string
-}

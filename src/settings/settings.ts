@@ -1,7 +1,6 @@
 import type { Effects } from '../core/effects.ts'
-import type { Args, Lines, Mode, Summary, ToolOutput } from '../core/types.ts'
+import type { Args, Lines, Mode, Suggestion, Summary, ToolOutput } from '../core/types.ts'
 import type { Callback, NamedCallback } from './callback.ts'
-import type { CompletionItem } from './editor.ts'
 import type { Hooks } from './hooks.ts'
 
 export const APIS = [
@@ -227,99 +226,65 @@ export interface DrawnCall {
   result?: { text: string; is_error: boolean; diff?: string; ms?: number }
 }
 
+const noRules = (): Rules => ({ allow: [], ask: [], deny: [] })
+
 /** What a config file fills in as it loads. */
-export interface Draft {
-  options: Partial<Options>
-  addedOptions: Map<string, OptionSpec>
+export class Draft {
+  options: Partial<Options> = {}
+  addedOptions = new Map<string, OptionSpec>()
   model?: string
-  providers: Map<string, Provider>
+  providers = new Map<string, Provider>()
   promptsDir?: string
-  skillDirs: string[]
-  skillFiles: string[]
-  templateDirs: string[]
-  instructionFiles: string[]
+  skillDirs: string[] = []
+  skillFiles: string[] = []
+  templateDirs: string[] = []
+  instructionFiles: string[] = []
   systemPrompt?: string
-  promptSections: Map<string, string | Callback<undefined>>
+  promptSections = new Map<string, string | Callback<undefined>>()
   /** Says, for each skill in order, whether to keep it. */
   skillFilter?: Callback<readonly SkillInfo[], boolean[]>
-  agentKinds: Map<string, AgentKind>
-  aliases: Map<string, string>
+  agentKinds = new Map<string, AgentKind>()
+  aliases = new Map<string, string>()
   /** Null removes a tool, a built-in one too. */
-  tools: Map<string, LuaTool | null>
-  commands: Map<string, Command>
-  rules: Rules
+  tools = new Map<string, LuaTool | null>()
+  commands = new Map<string, Command>()
+  rules: Rules = noRules()
   /** The rules that ship. They rank below the user's and allow less. */
-  defaultRules: Rules
+  defaultRules: Rules = noRules()
   /** Which config added each rule, by its kind and text. */
-  ruleSources: Map<string, string>
-  sandbox: SandboxSettings
-  mcpServers: Map<string, McpServer>
-  languageServers: Map<string, LanguageServer>
+  ruleSources = new Map<string, string>()
+  sandbox: SandboxSettings = { read: [], write: [], devices: [], hide: [], hosts: [], env: [] }
+  mcpServers = new Map<string, McpServer>()
+  languageServers = new Map<string, LanguageServer>()
   /** By name, in the order that they were added. */
-  plugins: Map<string, LoadedPlugin>
-  keymaps: Map<string, string | KeyFunction>
+  plugins = new Map<string, LoadedPlugin>()
+  keymaps = new Map<string, string | KeyFunction>()
   /** By trigger. */
-  completions: Map<string, NamedCallback<string, CompletionItem[]>>
-  theme: Record<string, string>
-  statuses: Map<string, StatusText>
+  completions = new Map<string, NamedCallback<string, Suggestion[]>>()
+  theme: Record<string, string> = {}
+  statuses = new Map<string, StatusText>()
   /** By the name of the tool. */
-  renderers: Map<string, Callback<DrawnCall, Lines | undefined>>
-}
-
-/** What only the command line can set. */
-export interface RunSettings {
-  /** No saved setting is used, and no context is looked for. */
-  bare?: boolean
-  /** The only tools that a model is offered. */
-  onlyTools?: readonly string[]
-  /** The end of every agent's system prompt. */
-  appendedPrompt?: string
+  renderers = new Map<string, Callback<DrawnCall, Lines | undefined>>()
 }
 
 /** One loaded config. It never changes: a reload makes a new one. */
-export type Settings = Readonly<
-  Omit<Draft, 'options'> &
-    RunSettings & {
-      options: Readonly<Options>
-      hooks: Hooks
-      /** Imported variables, for shell commands. */
-      env?: Record<string, string>
-      /** The real paths of the folders that were added to this session's workspace. */
-      addedDirs?: string[]
-    }
->
+export interface Settings extends Readonly<Omit<Draft, 'options'>> {
+  readonly options: Readonly<Options>
+  readonly hooks: Hooks
+  /** Imported variables, for shell commands. */
+  readonly env?: Record<string, string>
+  /** The real paths of the folders that were added to this session's workspace. */
+  readonly addedDirs?: string[]
+  /** From `--bare`: no saved setting is used, and no context is looked for. */
+  readonly bare?: boolean
+  /** From `--tools`: the only tools that a model is offered. */
+  readonly onlyTools?: readonly string[]
+  /** From the command line: the end of every agent's system prompt. */
+  readonly appendedPrompt?: string
+}
 
 /** What the model's commands get on top of Rille's own environment. */
 export const commandEnv = ({ env, hooks }: Settings): NodeJS.ProcessEnv => ({ ...env, ...hooks.exported })
 
 export const pluginDirs = ({ plugins }: Pick<Settings, 'plugins'>): string[] =>
   [...plugins.values()].map(({ dir }) => dir)
-
-const noRules = (): Rules => ({ allow: [], ask: [], deny: [] })
-
-export const emptyDraft = (): Draft => ({
-  options: {},
-  addedOptions: new Map(),
-  providers: new Map(),
-  skillDirs: [],
-  skillFiles: [],
-  templateDirs: [],
-  instructionFiles: [],
-  promptSections: new Map(),
-  agentKinds: new Map(),
-  aliases: new Map(),
-  tools: new Map(),
-  commands: new Map(),
-  rules: noRules(),
-  defaultRules: noRules(),
-  ruleSources: new Map(),
-  sandbox: { read: [], write: [], devices: [], hide: [], hosts: [], env: [] },
-  mcpServers: new Map(),
-  languageServers: new Map(),
-  plugins: new Map(),
-  keymaps: new Map(),
-  completions: new Map(),
-  theme: {},
-  statuses: new Map(),
-  renderers: new Map(),
-})

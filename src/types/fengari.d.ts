@@ -22,7 +22,6 @@ declare module 'fengari' {
     LUA_TNONE: number
     LUA_TNIL: number
     LUA_TBOOLEAN: number
-    LUA_TLIGHTUSERDATA: number
     LUA_TNUMBER: number
     LUA_TSTRING: number
     LUA_TTABLE: number
@@ -30,9 +29,7 @@ declare module 'fengari' {
     lua_Debug: new () => Debug
     lua_absindex(L: State, index: number): number
     lua_atnativeerror(L: State, handler: Native): void
-    lua_call(L: State, args: number, results: number): void
     lua_createtable(L: State, items: number, fields: number): void
-    lua_error(L: State): never
     lua_getfield(L: State, index: number, key: Bytes): number
     lua_getmetatable(L: State, index: number): boolean
     lua_getinfo(L: State, what: Bytes, into: Debug): number
@@ -52,7 +49,6 @@ declare module 'fengari' {
     lua_pushnil(L: State): void
     lua_pushnumber(L: State, value: number): void
     lua_pushstring(L: State, value: Bytes): void
-    lua_pushvalue(L: State, index: number): void
     lua_rawset(L: State, index: number): void
     lua_rawseti(L: State, index: number, key: number): void
     lua_resume(L: State, from: State | null, args: number): number

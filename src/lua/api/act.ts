@@ -54,9 +54,10 @@ export const act: Group = {
       waits: true,
       fallible: true,
       async run({ host, scope }, { name, args = {} }) {
-        const { text, is_error } = await host.callTool(name, args, scope)
-        if (is_error) throw new Error(text)
-        return text
+        const { callTool } = await import('../../agent/calls/tool-call.ts')
+        const { message } = await host.within(scope, name, (turn) => callTool(turn, name, args))
+        if (message.is_error) throw new Error(message.text)
+        return message.text
       },
     }),
     declare({
@@ -86,14 +87,11 @@ export const act: Group = {
       doc: "Inside a tool's `run`, asks permission for paths or hosts that `touches` could not foresee. Rille asks the user where needed. What the tool then writes to those paths can be undone.",
       example: "local allowed, why = agent.authorize { write = { 'CHANGELOG.md' } }",
       params: { touches: shapes.touches },
-      returns: t.boolean,
       when: 'live',
       waits: true,
       fallible: true,
-      async run({ scope }, { touches }) {
-        await runningCall(scope).authorize(shapes.effectsOf(touches, cwdOf(scope) ?? ''), scope.signal)
-        return true
-      },
+      run: ({ scope }, { touches }) =>
+        runningCall(scope).authorize(shapes.effectsOf(touches, cwdOf(scope) ?? ''), scope.signal),
     }),
     ...modeLock,
     spawn,

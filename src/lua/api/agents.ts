@@ -66,8 +66,11 @@ export const agents: Group = {
       when: 'live',
       waits: true,
       fallible: true,
-      run: ({ host, scope }, { task }) =>
-        host.run({ ...task, schema: asSchema(task.schema) as Args | undefined }, scope),
+      async run({ host, scope }, { task }) {
+        const { runSubAgent } = await import('../../agent/delegate/sub-agent.ts')
+        const schema = asSchema(task.schema) as Args | undefined
+        return host.within(scope, task.prompt, (turn) => runSubAgent(turn, { ...task, schema }))
+      },
     }),
     addWorktree,
   ],

@@ -93,7 +93,7 @@ export const context: Group = {
       name: 'set_skill_filter',
       doc: 'Keeps only the skills for which the function returns a true value. It runs before each turn.',
       example: "agent.set_skill_filter(function(skill) return skill.name ~= 'deploy' end)",
-      params: { keep: { ...t.fn('fun(skill: rille.Skill): any'), parts: [shapes.skill] } },
+      params: { keep: t.fn('fun(skill: rille.Skill): any', shapes.skill) },
       when: 'loading',
       run({ draft, runtime }, { keep }) {
         const filterAll = runtime.compile(FILTER_ALL, 'rille/set_skill_filter')

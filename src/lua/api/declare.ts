@@ -9,7 +9,7 @@ import type { Plugins } from '../plugins.ts'
 import type { Printer } from '../printer.ts'
 import type { Runtime } from '../runtime.ts'
 import { type LuaFunction, LuaRef, nativeFunction, push, results, toBytes, toJs } from '../values.ts'
-import type { Checked, Shape, Type } from './types.ts'
+import { boolean, type Checked, type Shape, type Type } from './types.ts'
 
 /** What the functions of one Lua state work on. */
 export interface Plugin {
@@ -45,7 +45,7 @@ export interface Declaration<S extends Shape = Shape, Self = unknown> {
   when?: 'loading' | 'live'
   /** It waits, so it can be stopped, and cannot be called where Lua cannot yield. */
   waits?: boolean
-  /** An ordinary failure returns `nil, message` instead of raising. */
+  /** An ordinary failure returns `nil, message` instead of raising. Without `returns`, success is `true`. */
   fallible?: boolean
   /** Without it, the function is written in Lua, in `rille.shorthands`, and the host only checks its arguments. */
   run?(call: Call, args: Checked<S>, self: Self): unknown
@@ -74,6 +74,9 @@ export function declareHandle<Self>(
 export class Values {
   constructor(readonly all: unknown[]) {}
 }
+
+export const returnType = ({ returns, fallible }: Declaration): Type<unknown> | undefined =>
+  returns ?? (fallible ? boolean : undefined)
 
 const handles = new WeakSet<object>()
 /** `agent` and the tables in it, whose functions take no `self`. */
@@ -149,7 +152,7 @@ export const bind =
   (declaration: Declaration, plugin: Plugin, self?: unknown): Native =>
   (L) => {
     const { runtime } = plugin
-    const [name, { fallible, waits, run }] = [fullName(declaration), declaration]
+    const [name, { returns, fallible, waits, run }] = [fullName(declaration), declaration]
     checkTiming(declaration, plugin)
     const args = readArguments(L, declaration)
     if (!run) return 0
@@ -159,20 +162,23 @@ export const bind =
       callback: (fn) => async (input, scope) => (await runtime.call(fn, [input], scope))[0],
       handle: (type, self) => handleFor(type, plugin, self),
     }
+    const succeeded = (value: unknown): unknown[] => {
+      if (returns) return value instanceof Values ? value.all : [value]
+      return fallible ? [true] : waits ? [undefined] : []
+    }
     const failed = (error: unknown): unknown[] => {
       if (fallible) return [undefined, messageOf(error), ...(error instanceof UsageError ? ['refused'] : [])]
       throw new Error(`${name}: ${messageOf(error)}`)
     }
     if (waits) {
       return runtime.wait(L, name, async () => {
-        const values = await (async () => [await run(call, args, self)])().catch(failed)
-        return (L) => results(L, ...(values[0] instanceof Values ? values[0].all : values))
+        const values = await (async () => succeeded(await run(call, args, self)))().catch(failed)
+        return (L) => results(L, ...values)
       })
     }
     let values: unknown[]
     try {
-      const value = run(call, args, self)
-      values = declaration.returns ? [value] : []
+      values = succeeded(run(call, args, self))
     } catch (error) {
       values = failed(error)
     }

@@ -19,7 +19,7 @@ export const drawing =
     return drawn ? runtime.blaming(fn, () => lines.check(drawn, 'what it returned')) : undefined
   }
 
-const widgetFunction = { ...t.fn('fun(session: rille.Session): rille.Lines?'), parts: [shapes.session] }
+const widgetFunction = t.fn('fun(session: rille.Session): rille.Lines?', shapes.session)
 
 const drawnCall = t.table('DrawnCall', {
   id: t.string,
@@ -106,7 +106,7 @@ export const draw: Group = {
 end)`,
       params: {
         tool: t.text,
-        render: t.optional({ ...t.fn('fun(call: rille.DrawnCall): rille.Lines?'), parts: [drawnCall] }),
+        render: t.optional(t.fn('fun(call: rille.DrawnCall): rille.Lines?', drawnCall)),
       },
       when: 'loading',
       run({ draft, runtime }, { tool, render }) {

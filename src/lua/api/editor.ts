@@ -31,7 +31,7 @@ const items = t.optional(t.list(t.either(t.string, item, 'a string or a table of
 
 const source = t.table('CompletionSource', {
   trigger: t.matching(/^[^\s@/]\S*$/, 'a string with no spaces that does not start with @ or /'),
-  complete: { ...t.fn('fun(query: string): (string|rille.CompletionItem)[]?'), parts: [item] },
+  complete: t.fn('fun(query: string): (string|rille.CompletionItem)[]?', item),
 })
 
 export const editor: Group = {
@@ -44,7 +44,7 @@ export const editor: Group = {
       params: { how: t.optional(t.table('EditorGet', { unfold: t.optional(t.boolean) })) },
       returns: state,
       when: 'live',
-      run: ({ host }, { how = {} }) => host.editor?.get(how) ?? { text: '', cursor: 1 },
+      run: ({ host }, { how = {} }) => host.screen?.editor().get(how) ?? { text: '', cursor: 1 },
     }),
     declare({
       name: 'editor.set',
@@ -54,8 +54,8 @@ export const editor: Group = {
       returns: t.boolean,
       when: 'live',
       run({ host, runtime }, { change }) {
-        host.editor?.set(change, runtime.scope.signal)
-        return host.editor !== undefined
+        host.screen?.editor().set(change, runtime.scope.signal)
+        return host.screen !== undefined
       },
     }),
     declare({

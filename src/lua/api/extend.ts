@@ -83,7 +83,7 @@ export const extend: Group = {
             'It only starts sub-agents, whose own calls are judged, so it runs in every mode. Default: as the tool it replaces.',
           ),
           touches: t.optional(
-            { ...t.fn('fun(args: table): rille.Touches?, string?'), parts: [shapes.touches] },
+            t.fn('fun(args: table): rille.Touches?, string?', shapes.touches),
             'Says what a call would read, write and reach. Modes, rules and approvals then apply to that, and what it writes can be undone.',
           ),
           offered_with: t.optional(
@@ -136,10 +136,7 @@ export const extend: Group = {
             'Candidates for its argument, given what is typed so far.',
           ),
           run: t.described(
-            {
-              ...t.fn("fun(text: string, from: rille.CommandSource): any, string?, 'refused'?"),
-              parts: [commandSource],
-            },
+            t.fn("fun(text: string, from: rille.CommandSource): any, string?, 'refused'?", commandSource),
             "Gets the text after the name. `nil, message` reports a failure. With `'refused'` as a third value, the fault is the user's, and a headless run exits with status 2.",
           ),
         }),
@@ -152,7 +149,7 @@ export const extend: Group = {
           name,
           complete: complete && callback(complete),
           async run(text, scope) {
-            const from = { terminal: host.hasScreen && !scope.command?.client }
+            const from = { terminal: host.screen !== undefined && !scope.command?.client }
             const [value, problem, status] = await runtime.call(run, [text.trim(), from], scope)
             if (!value && typeof problem === 'string') throw new (status === 'refused' ? UsageError : Error)(problem)
           },

@@ -76,15 +76,13 @@ export const helpers: Group = {
       doc: 'Copies a text with `pbcopy`, `wl-copy` or `xclip`, and to tmux. The chat also asks its terminal, which works over ssh, and so never fails.',
       example: "local copied, problem = agent.clipboard.set 'npm test'",
       params: { text: t.string },
-      returns: t.boolean,
       when: 'live',
       waits: true,
       fallible: true,
       async run({ host }, { text }) {
         const { noClipboard, writeClipboard } = await import('../../system/clipboard.ts')
-        if (host.terminal) await host.terminal.copy(text)
+        if (host.screen) await host.screen.terminal().copy(text)
         else if (!(await writeClipboard(text))) throw noClipboard()
-        return true
       },
     }),
     declare({

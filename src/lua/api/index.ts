@@ -56,7 +56,7 @@ export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Pl
   version: { type: t.described(t.string, "Rille's version."), value: () => RILLE_VERSION },
   'ui.has_screen': {
     type: t.described(t.boolean, 'Whether this is the chat, with keys and a footer.'),
-    value: ({ host }) => host.hasScreen,
+    value: ({ host }) => host.screen !== undefined,
   },
   'ui.is_interactive': {
     type: t.described(

@@ -23,12 +23,8 @@ const processHandle = declareHandle<Program>('Process', (method) => [
     doc: 'Writes to the standard input of the program, or closes it if you pass nil.',
     example: "local process = agent.start { 'cat' }\nprocess:write 'hello\\n'",
     params: { data: t.optional(t.bytes) },
-    returns: t.boolean,
     fallible: true,
-    run(_, { data }, program) {
-      program.write(data)
-      return true
-    },
+    run: (_, { data }, program) => program.write(data),
   }),
   method({
     name: 'process:read_line',
@@ -94,7 +90,7 @@ export const programs: Group = {
           timeoutMs: options?.timeout_ms,
         }
         const { capture } = await import('../../system/process.ts')
-        const run = options?.terminal ? host.handOver : capture
+        const run = options?.terminal ? host.screen?.handOver : capture
         if (!run) throw new Error('There is no terminal to hand over outside the chat.')
         const { code, stdout, stderr, timedOut } = await eitherSignal(scope.signal, runtime.scope.signal, (signal) =>
           run(argv, { ...settings, signal, capture: options?.capture }),

@@ -1,7 +1,7 @@
 // Writes the API's declaration out for editors and for people. `npm run generate` saves both; a test fails when they drift.
 import { ACTIONS } from '../../settings/screen.ts'
 import type { Signature } from '../host.ts'
-import { type Declaration, fullName } from './declare.ts'
+import { type Declaration, fullName, returnType } from './declare.ts'
 import { EVENTS } from './events.ts'
 import { CONSTANTS, GROUPS } from './index.ts'
 import { sessionFunctions } from './session.ts'
@@ -52,7 +52,8 @@ const classStub = (name: string, fields: Shape): string =>
   ].join('\n')
 
 function functionStub(declaration: Declaration): string {
-  const { name, params, returns, fallible } = declaration
+  const { name, params, fallible } = declaration
+  const returns = returnType(declaration)
   const overloads = Object.entries(name === 'on' ? EVENTS : {}).map(
     ([event, { payload, returns }]) =>
       `---@overload fun(event: '${event}', handler: fun(event: ${payload.lua})${returns ? `: ${resultType(event)}?` : ''}): fun()`,
@@ -95,7 +96,8 @@ const table = (heading: string[], rows: string[][]): string =>
 const code = (text: string): string => `\`${text.replaceAll('rille.', '')}\``
 
 function functionEntry(declaration: Declaration): string {
-  const { name, params, returns, example } = declaration
+  const { name, params, example } = declaration
+  const returns = returnType(declaration)
   const written = Object.entries(params).map(([param, type]) =>
     type.lua.length > 60 ? param : `${marked(param, type)}: ${type.lua}`,
   )

@@ -8,7 +8,7 @@ import * as shapes from './shapes.ts'
 import * as t from './types.ts'
 
 const theme = t.table('Theme', Object.fromEntries(THEME_ROLES.map((role) => [role, t.optional(t.string)])))
-const statusFunction = { ...t.fn('fun(session: rille.Session): string?'), parts: [shapes.session] }
+const statusFunction = t.fn('fun(session: rille.Session): string?', shapes.session)
 const keyTarget = t.either(
   t.either(t.string, t.fn('fun(draft: string): string?'), ''),
   t.isFalse,

@@ -10,13 +10,10 @@ export const sessionFunctions = (actions: Record<string, Signature>): Declaratio
       doc,
       example: '',
       params: { args: t.argsOf(name, params) },
-      returns: returns ?? t.boolean,
+      returns,
       when: 'live',
       waits: true,
       fallible: true,
-      async run({ host, scope }, { args = {} }) {
-        const result = await host.call(name, args, scope)
-        return returns ? result : true
-      },
+      run: ({ host, scope }, { args = {} }) => host.call(name, args, scope),
     }),
   )

@@ -19,72 +19,63 @@ import { type Declaration, declare, type Group } from './declare.ts'
 import * as t from './types.ts'
 import { web } from './web.ts'
 
-/** A file function. Its path starts at the working directory, and a failure names it. */
-function onPath<S extends t.Shape>(
-  name: string,
-  { doc, example, returns = t.boolean, params }: { doc: string; example: string; returns?: t.Type<unknown>; params: S },
-  run: (path: string, args: t.Checked<S>, cwd: string) => unknown,
-): Declaration {
-  return declare<t.Shape>({
-    name: `fs.${name}`,
-    doc,
-    example,
+interface FileFunction<S extends t.Shape> extends Pick<Declaration, 'name' | 'doc' | 'example' | 'returns'> {
+  /** Those that follow the path. */
+  params?: S
+  run(path: string, args: t.Checked<S>, cwd: string): unknown
+}
+
+/** Its path starts at the working directory, and a failure names it. */
+const onPath = <S extends t.Shape>({ params, run, ...described }: FileFunction<S>): Declaration =>
+  declare<t.Shape>({
+    ...described,
     params: { path: t.text, ...params },
-    returns,
     fallible: true,
     run({ host, scope }, args) {
       const cwd = cwdOf(scope) ?? host.cwd
       try {
-        return run(resolvePath(cwd, String(args.path)), args as t.Checked<S>, cwd) ?? true
+        return run(resolvePath(cwd, String(args.path)), args as t.Checked<S>, cwd)
       } catch (error) {
         throw new Error(`${args.path}: ${causeOf((error as Error).cause ?? error)}`)
       }
     },
   })
-}
 
 const files = [
-  onPath(
-    'read',
-    {
-      doc: "A file's bytes, up to 16 MB.",
-      example: "local text, problem = agent.fs.read 'README.md'",
-      returns: t.string,
-      params: {},
-    },
-    (path) => {
+  onPath({
+    name: 'fs.read',
+    doc: "A file's bytes, up to 16 MB.",
+    example: "local text, problem = agent.fs.read 'README.md'",
+    returns: t.string,
+    run(path) {
       checkReadable(statSync(path), MAX_STRING_BYTES)
       return readFileSync(path)
     },
-  ),
-  onPath(
-    'write',
-    {
-      doc: 'Replaces a file all at once, making its folders.',
-      example: "agent.fs.write('notes/today.md', '# Today')",
-      params: {
-        data: t.bytes,
-        options: t.optional(
-          t.table('WriteOptions', {
-            private: t.optional(t.boolean, 'Only you can read the file, or the folders made for it.'),
-          }),
-        ),
-      },
+  }),
+  onPath({
+    name: 'fs.write',
+    doc: 'Replaces a file all at once, making its folders.',
+    example: "agent.fs.write('notes/today.md', '# Today')",
+    params: {
+      data: t.bytes,
+      options: t.optional(
+        t.table('WriteOptions', {
+          private: t.optional(t.boolean, 'Only you can read the file, or the folders made for it.'),
+        }),
+      ),
     },
-    (path, { data, options }) => {
+    run(path, { data, options }) {
       if (options?.private) mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
       writeAtomic(path, data, options?.private ? PRIVATE_FILE : undefined)
     },
-  ),
-  onPath(
-    'append',
-    {
-      doc: 'Adds to the end of a file, creating it if need be.',
-      example: "agent.fs.append('~/rille.log', os.date() .. '\\n')",
-      params: { data: t.bytes },
-    },
-    (path, { data }) => appendFileSync(path, data),
-  ),
+  }),
+  onPath({
+    name: 'fs.append',
+    doc: 'Adds to the end of a file, creating it if need be.',
+    example: "agent.fs.append('~/rille.log', os.date() .. '\\n')",
+    params: { data: t.bytes },
+    run: (path, { data }) => appendFileSync(path, data),
+  }),
   declare({
     name: 'fs.exists',
     doc: 'Whether `fs.stat` finds anything at the path.',
@@ -92,19 +83,16 @@ const files = [
     params: { path: t.text },
     returns: t.boolean,
   }),
-  onPath(
-    'stat',
-    {
-      doc: 'Describes what is at the path, following symbolic links.',
-      example: "print(agent.fs.stat('.').type)",
-      returns: t.table('Stat', {
-        type: t.oneOf(['file', 'directory', 'other']),
-        size: t.amount,
-        modified: t.described(t.amount, 'Seconds since 1970.'),
-      }),
-      params: {},
-    },
-    (path) => {
+  onPath({
+    name: 'fs.stat',
+    doc: 'Describes what is at the path, following symbolic links.',
+    example: "print(agent.fs.stat('.').type)",
+    returns: t.table('Stat', {
+      type: t.oneOf(['file', 'directory', 'other']),
+      size: t.amount,
+      modified: t.described(t.amount, 'Seconds since 1970.'),
+    }),
+    run(path) {
       const stats = statSync(path)
       return {
         type: stats.isFile() ? 'file' : stats.isDirectory() ? 'directory' : 'other',
@@ -112,32 +100,33 @@ const files = [
         modified: stats.mtimeMs / 1000,
       }
     },
-  ),
-  onPath(
-    'list',
-    {
-      doc: 'The names in a folder, sorted.',
-      example: "for _, name in ipairs(agent.fs.list '.') do print(name) end",
-      returns: t.list(t.string),
-      params: {},
-    },
-    (path) => readdirSync(path).sort(),
-  ),
-  onPath(
-    'mkdir',
-    { doc: 'Makes a folder and its parents.', example: "agent.fs.mkdir 'build/reports'", params: {} },
-    (path) => void mkdirSync(path, { recursive: true }),
-  ),
-  onPath(
-    'remove',
-    { doc: 'Removes a file or an empty folder.', example: "agent.fs.remove 'scratch.txt'", params: {} },
-    (path) => (statOf(path)?.isDirectory() ? rmdirSync(path) : unlinkSync(path)),
-  ),
-  onPath(
-    'rename',
-    { doc: 'Moves a file or a folder.', example: "agent.fs.rename('draft.md', 'final.md')", params: { to: t.text } },
-    (path, { to }, cwd) => renameSync(path, resolvePath(cwd, to)),
-  ),
+  }),
+  onPath({
+    name: 'fs.list',
+    doc: 'The names in a folder, sorted.',
+    example: "for _, name in ipairs(agent.fs.list '.') do print(name) end",
+    returns: t.list(t.string),
+    run: (path) => readdirSync(path).sort(),
+  }),
+  onPath({
+    name: 'fs.mkdir',
+    doc: 'Makes a folder and its parents.',
+    example: "agent.fs.mkdir 'build/reports'",
+    run: (path) => mkdirSync(path, { recursive: true }),
+  }),
+  onPath({
+    name: 'fs.remove',
+    doc: 'Removes a file or an empty folder.',
+    example: "agent.fs.remove 'scratch.txt'",
+    run: (path) => (statOf(path)?.isDirectory() ? rmdirSync(path) : unlinkSync(path)),
+  }),
+  onPath({
+    name: 'fs.rename',
+    doc: 'Moves a file or a folder.',
+    example: "agent.fs.rename('draft.md', 'final.md')",
+    params: { to: t.text },
+    run: (path, { to }, cwd) => renameSync(path, resolvePath(cwd, to)),
+  }),
 ]
 
 export const system: Group = {

@@ -4,9 +4,9 @@ import type { Host } from '../host.ts'
 import { declare, type Group } from './declare.ts'
 import * as t from './types.ts'
 
-function terminalOf({ terminal }: Host): TerminalAccess {
-  if (!terminal) throw new Error('Only the chat can open an editor.')
-  return terminal
+function terminalOf({ screen }: Host): TerminalAccess {
+  if (!screen) throw new Error('Only the chat can open an editor.')
+  return screen.terminal()
 }
 
 export const terminal: Group = {
@@ -25,7 +25,7 @@ export const terminal: Group = {
         }),
       ),
       when: 'live',
-      run: ({ host }) => host.terminal?.presence(),
+      run: ({ host }) => host.screen?.terminal().presence(),
     }),
     declare({
       name: 'terminal.set_title',
@@ -33,7 +33,7 @@ export const terminal: Group = {
       example: "agent.terminal.set_title 'Deploying'",
       params: { title: t.optional(t.string) },
       when: 'live',
-      run: ({ host }, { title }) => host.terminal?.setTitle(title),
+      run: ({ host }, { title }) => host.screen?.terminal().setTitle(title),
     }),
     declare({
       name: 'terminal.notify',
@@ -41,7 +41,7 @@ export const terminal: Group = {
       example: "agent.terminal.notify('Build', 'It is green again.')",
       params: { title: t.text, body: t.string },
       when: 'live',
-      run: ({ host }, { title, body }) => host.terminal?.notify(title, body),
+      run: ({ host }, { title, body }) => host.screen?.terminal().notify(title, body),
     }),
     declare({
       name: 'terminal.edit',
@@ -59,14 +59,10 @@ export const terminal: Group = {
       doc: 'Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails outside the chat.',
       example: "local done, problem = agent.terminal.edit_file 'NOTES.md'",
       params: { path: t.text },
-      returns: t.boolean,
       when: 'live',
       waits: true,
       fallible: true,
-      async run({ host }, { path }) {
-        await terminalOf(host).editFile(resolvePath(host.cwd, path))
-        return true
-      },
+      run: ({ host }, { path }) => terminalOf(host).editFile(resolvePath(host.cwd, path)),
     }),
     declare({
       name: 'terminal.show_agent',
@@ -75,7 +71,7 @@ export const terminal: Group = {
       params: { id: t.text },
       when: 'live',
       waits: true,
-      run: ({ host }, { id }) => host.terminal?.showAgent(id),
+      run: ({ host }, { id }) => host.screen?.terminal().showAgent(id),
     }),
   ],
 }

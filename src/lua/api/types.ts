@@ -73,8 +73,11 @@ export const integer = (min: number): Type<number> =>
     (value) => Number.isInteger(value) && Number(value) >= min && Number(value) < 2 ** 31,
   )
 
-export const fn = (signature: string): Type<LuaFunction> =>
-  simple(signature, 'a function', (value) => value instanceof LuaFunction)
+/** @param parts the named tables in its signature */
+export const fn = (signature: string, ...parts: Type<unknown>[]): Type<LuaFunction> => ({
+  ...simple(signature, 'a function', (value) => value instanceof LuaFunction),
+  parts,
+})
 
 /** Anything that JSON can hold. */
 export const json: Type<unknown> = {

@@ -57,13 +57,9 @@ const worktreeType = declareHandle<HeldWorktree>('Worktree', (method) => [
     doc: 'Merges the changes into the checkout as an edit, and removes the worktree. After a conflict or a refusal, nothing is applied and the worktree stays.',
     example: `${made}\nassert(worktree:merge())`,
     params: {},
-    returns: t.boolean,
     waits: true,
     fallible: true,
-    async run({ host, scope }, _, worktree) {
-      await host.within(scope, 'Merge a worktree', (turn) => worktree.merge(turn))
-      return true
-    },
+    run: ({ host, scope }, _, worktree) => host.within(scope, 'Merge a worktree', (turn) => worktree.merge(turn)),
   }),
   method({
     name: 'worktree:release',
@@ -71,20 +67,16 @@ const worktreeType = declareHandle<HeldWorktree>('Worktree', (method) => [
     example: `${made}\nworktree:release()`,
     params: {},
     waits: true,
-    run: async (_, __, worktree) => void (await worktree.letGo()),
+    run: (_, __, worktree) => worktree.letGo(),
   }),
   method({
     name: 'worktree:remove',
     doc: 'Removes the worktree and its changes. This fails while a sub-agent or a call is working there.',
     example: `${made}\nassert(worktree:remove())`,
     params: {},
-    returns: t.boolean,
     waits: true,
     fallible: true,
-    run(_, __, worktree) {
-      worktree.remove()
-      return true
-    },
+    run: (_, __, worktree) => worktree.remove(),
   }),
 ])
 

@@ -8,11 +8,9 @@ import { messageOf } from '../../core/errors.ts'
 import { printable } from '../../system/file-names.ts'
 import type { Parts } from '../parts.ts'
 
-type Open = Pick<Parts, 'agents' | 'workspace'>
-
 /** Once the scans that are under way have been recorded. */
 export async function currentChanges(
-  { agents, workspace }: Open,
+  { agents, workspace }: Parts,
   scope: DiffScope,
   signal: AbortSignal,
 ): Promise<Compared> {
@@ -22,14 +20,14 @@ export async function currentChanges(
 
 /** Reverts the file whose changes have this digest, or one of its hunks, unless it has changed since it was shown. */
 export async function revertShown(
-  open: Open,
+  parts: Parts,
   { scope, digest, hunk }: { scope: DiffScope; digest: string; hunk?: number },
   signal: AbortSignal,
 ): Promise<void> {
-  const compared = await currentChanges(open, scope, signal)
+  const compared = await currentChanges(parts, scope, signal)
   const file = compared.files.find((each) => digestOf(each) === digest)
   if (!file) throw new Error('That file has changed since it was shown, so nothing was reverted.')
-  await revert(open.agents.log, (await open.workspace.checkout()).root, compared, file, hunk).catch((cause) => {
+  await revert(parts.agents.log, (await parts.workspace.checkout()).root, compared, file, hunk).catch((cause) => {
     if (cause instanceof RangeError || cause instanceof Unfinished) throw cause
     throw new Error(`${printable(file.path)} cannot be reverted: ${messageOf(cause).replace(/\.?$/, '.')}`)
   })

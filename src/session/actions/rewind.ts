@@ -192,6 +192,6 @@ export async function rewind(call: Call, { rest, ...given }: Partial<Destination
   if (!stop) throw new UsageError(`There is no turn ${turn}. The last is ${stops.length}.`)
   const net = history.net(history.since(stop))
   const part = given.part ?? (given.turn ? 'both' : await askPart(call, stop, net, filesOf(history, stop).length > 0))
-  if (part === 'undo') await undoOnly(call, history, stop, { number: turn, rest })
+  if (part === 'undo') await undoOnly(call, history, stop, turn, rest)
   else if (part) await goTo(call, history, stop, net, { turn, part, rest })
 }

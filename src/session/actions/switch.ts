@@ -25,7 +25,7 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
   const next = await logs.open(target, scope)
   const running = main.jobs.all.filter((job) => job.isRunning).length
   await leave(call)
-  if (next.reason === 'new') next.log.record({ type: 'choices', ...config.preferences.current })
+  if (next.reason === 'new') next.log.record({ type: 'choices', ...config.preferences.chosen })
   if (target.reason === 'resume' && next.log.model) config.preferences.forgetChosenModel()
   enter(call, next)
   // The queue moves out of the old log before that is closed.

@@ -10,15 +10,11 @@ import type { Undone } from '../../store/session-state.ts'
 import type { Call } from './action.ts'
 import { agreedPlan, carryOut, historyOf } from './restoring.ts'
 
-interface Skipping {
-  rest?: boolean
-}
-
 const WAY_BACK = ' /redo reverses this.'
 
 const quoted = (text = ''): string => `"${oneLine(text, 60)}"`
 
-async function undoLastTurn(call: Call, history: History, { rest }: Skipping): Promise<void> {
+async function undoLastTurn(call: Call, history: History, rest?: boolean): Promise<void> {
   const { agents, events, options } = call
   const turn = agents.log.turnTo('undo')
   const [opening] = turn
@@ -43,7 +39,8 @@ export async function undoOnly(
   call: Call,
   history: History,
   { turn, entries }: Stop,
-  { number, rest }: Skipping & { number: number },
+  number: number,
+  rest?: boolean,
 ): Promise<void> {
   const { agents, events, options } = call
   const of = agents.log.originalOf(turn).id
@@ -69,7 +66,7 @@ async function undoRevert(
   call: Call,
   history: History,
   revert: Restored,
-  terms: Skipping & { words?: string },
+  terms: { words: string; rest?: boolean },
 ): Promise<void> {
   const { agents, events, options } = call
   const of = revert.restore
@@ -87,7 +84,7 @@ async function undoRevert(
 
 export async function undo(
   call: Call,
-  { turn, revert, rest }: Skipping & { turn?: number; revert?: boolean },
+  { turn, revert, rest }: { turn?: number; revert?: boolean; rest?: boolean },
 ): Promise<void> {
   const { log } = call.agents
   if (turn !== undefined && revert) throw new UsageError('Name a turn or the revert, but not both.')
@@ -95,13 +92,13 @@ export async function undo(
   if (turn !== undefined) {
     const stop = stopsOf(log)[turn - 1]
     if (!stop || stop.kind === 'end') throw new UsageError(`There is no turn ${turn}. /rewind lists the turns.`)
-    return undoOnly(call, history, stop, { number: turn, rest })
+    return undoOnly(call, history, stop, turn, rest)
   }
   const last = history.lastRevert(revert ?? false)
   if (last && (revert || last.time >= (log.turnTo('undo')[0]?.id ?? 0)))
     return undoRevert(call, history, last, { words: revert ? 'revert' : '', rest })
   if (revert) throw new UsageError('There is no revert to undo.')
-  return undoLastTurn(call, history, { rest })
+  return undoLastTurn(call, history, rest)
 }
 
 async function redoTurn(call: Call, history: History, rest?: boolean): Promise<void> {
@@ -142,7 +139,7 @@ async function reverseRewind(call: Call, history: History, { head, rewind }: Und
   events.notify('info', report('Reversed the rewind', plan, options.cwd, 'That changed'))
 }
 
-export async function redo(call: Call, { rest }: Skipping): Promise<void> {
+export async function redo(call: Call, { rest }: { rest?: boolean }): Promise<void> {
   const history = await historyOf(call)
   const last = call.agents.log.lastUndone
   if (last?.rewind) return reverseRewind(call, history, last, rest)

@@ -1,7 +1,7 @@
 import { totalmem } from 'node:os'
 import { resolveModelAndKey } from '../../agent/request.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
-import type { Question } from '../../core/types.ts'
+import type { Choice, Question } from '../../core/types.ts'
 import { environmentKey } from '../../models/resolve.ts'
 import type { Provider } from '../../settings/settings.ts'
 import { credentials, storedKey } from '../../store/user-data.ts'
@@ -9,8 +9,6 @@ import { statOf } from '../../system/files.ts'
 import { responseText, send } from '../../system/http.ts'
 import { resolvePath, shortPath } from '../../system/paths.ts'
 import type { Invocation } from './command.ts'
-
-type Choice = NonNullable<Question['options']>[number]
 
 /** Gives the model to use from now on, or nothing if the user backed out. */
 type Way = (invocation: Invocation) => Promise<string | undefined>

@@ -10,7 +10,7 @@ import type { Parts } from '../parts.ts'
 
 /** `!cmd` waits, `!&cmd` does not, and `!!cmd` keeps its output from the model. The user typed it, so no mode or rule applies. */
 export async function runShortcut(
-  { agents: { main: agent }, config, events }: Pick<Parts, 'agents' | 'config' | 'events'>,
+  { agents: { main: agent }, config, events }: Parts,
   { text, attachment }: Input,
   { signal }: Scope,
 ): Promise<Outcome | undefined> {

@@ -7,7 +7,6 @@ import type { McpServers } from '../../tools/mcp/servers.ts'
 import type { Parts } from '../parts.ts'
 
 export type Server = McpServers['all'][number]
-export type Namespace = Pick<Parts, 'config' | 'workspace' | 'mcp'>
 
 export interface PromptCommand {
   name: string
@@ -23,7 +22,7 @@ const hintOf = (prompt: Prompt): string =>
   (prompt.arguments ?? []).map(({ name, required }) => (required ? name : `[${name}]`)).join(' ')
 
 /** Each prompt that has been listed, as `server:prompt`. */
-export function promptCommands({ config, workspace, mcp }: Namespace): PromptCommand[] {
+export function promptCommands({ config, workspace, mcp }: Parts): PromptCommand[] {
   const prompts = mcp.all.flatMap((server) =>
     (server.offers?.prompts.items ?? []).map((prompt) => ({ server, prompt })),
   )
@@ -45,11 +44,11 @@ export function promptCommands({ config, workspace, mcp }: Namespace): PromptCom
   })
 }
 
-export const usablePrompts = (namespace: Namespace): PromptCommand[] =>
-  promptCommands(namespace).filter(({ shadowedBy }) => !shadowedBy)
+export const usablePrompts = (parts: Parts): PromptCommand[] =>
+  promptCommands(parts).filter(({ shadowedBy }) => !shadowedBy)
 
-export const shadowedPrompts = (namespace: Namespace): Warning[] =>
-  promptCommands(namespace)
+export const shadowedPrompts = (parts: Parts): Warning[] =>
+  promptCommands(parts)
     .filter(({ shadowedBy }) => shadowedBy)
     .map(({ name, server, prompt, shadowedBy }) => ({
       path: `/${name}`,

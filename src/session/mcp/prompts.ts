@@ -1,18 +1,19 @@
 import type { Turn } from '../../agent/turn.ts'
 import type { ToolOutput } from '../../core/types.ts'
 import { promptOutput } from '../../tools/mcp/offered-content.ts'
+import type { Parts } from '../parts.ts'
 import { fetchAsCall, offersOf } from './fetching.ts'
-import { type Namespace, type Server, usablePrompts } from './offered.ts'
+import { type Server, usablePrompts } from './offered.ts'
 import { parseArguments } from './prompt-arguments.ts'
 
 /** What `/server:prompt TEXT` stands for; undefined if the server has no such prompt. */
 export async function expandPrompt(
-  namespace: Namespace,
+  parts: Parts,
   turn: Turn,
   { server, name, text }: { server: Server; name: string; text: string },
 ): Promise<ToolOutput | undefined> {
   const offers = await offersOf(turn, server, 'prompts')
-  const command = usablePrompts(namespace).find((each) => each.name === name && each.server === server)
+  const command = usablePrompts(parts).find((each) => each.name === name && each.server === server)
   if (!command) return undefined
   const [args, rest] = parseArguments(command, text)
   const result = await fetchAsCall(turn, {
