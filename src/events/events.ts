@@ -50,10 +50,13 @@ export class Events {
   warn(warnings: Warning[], replaced: Warning[] = []): void {
     const current = new Set(warnings.map(warningKey))
     for (const key of replaced.map(warningKey)) if (!current.has(key)) this.shownWarnings.delete(key)
-    for (const warning of warnings) {
-      if (this.shownWarnings.has(warningKey(warning))) continue
-      this.shownWarnings.add(warningKey(warning))
-      this.notify('warning', `${shortPath(warning.path, this.cwd)}: ${warning.message}`)
-    }
+    for (const warning of warnings)
+      this.warnOnce(`${shortPath(warning.path, this.cwd)}: ${warning.message}`, warningKey(warning))
+  }
+
+  warnOnce(text: string, key = text): void {
+    if (this.shownWarnings.has(key)) return
+    this.shownWarnings.add(key)
+    this.notify('warning', text)
   }
 }

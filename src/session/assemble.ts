@@ -16,7 +16,6 @@ import { orHandBack } from './input/hand-back.ts'
 import { continueGoal } from './input/messages.ts'
 import { Queue } from './input/queue.ts'
 import { observe, stop } from './lifecycle.ts'
-import { Logs } from './logs.ts'
 import { luaHost } from './lua-host.ts'
 import { shadowedPrompts } from './mcp/offered.ts'
 import type { Parts } from './parts.ts'
@@ -70,7 +69,6 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
     info: () => agents.current && infoOf(parts),
     messages: () => agents.current?.conversation.messages ?? [],
   })
-  const logs = new Logs({ frontEnd, events, questions, workspace, aliases: () => config.settings.aliases })
   const openTurns = new OpenTurns(() => agents.log)
   const agents: Agents = new Agents({
     ...{ cwd, events, questions, config, workspace, goals, mcp, lsp, onChange },
@@ -100,7 +98,7 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
     frontEnd.screen !== undefined,
   )
   Object.assign(parts, {
-    ...{ events, questions, workspace, config, mcp, lsp, logs, goals, agents, queue, tasks, watchdog, drawing },
+    ...{ events, questions, workspace, config, mcp, lsp, goals, agents, queue, tasks, watchdog, drawing },
     statuses: new Map(),
   } satisfies Omit<Parts, 'options' | 'frontEnd'>)
   events.subscribe(({ type }) => void ((type === 'turn.start' || type.startsWith('question')) && onChange()))

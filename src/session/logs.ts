@@ -1,17 +1,14 @@
+// Finds and opens the logs of this project's sessions.
 import { basename } from 'node:path'
-import type { FrontEnd, SessionOptions } from '../config/options.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
-import type { Events } from '../events/events.ts'
-import type { Questions } from '../events/questions.ts'
-import type { Aliases } from '../project/identity.ts'
 import { SessionBusy } from '../store/log-file.ts'
 import { findSession, latestSession, projectSessions } from '../store/project-sessions.ts'
 import { allSessions, type Listed } from '../store/session-index.ts'
 import { SessionLog } from '../store/session-log.ts'
 import { statOf } from '../system/files.ts'
 import { isInside, realPath, shortPath, worktreesDir } from '../system/paths.ts'
-import type { Workspace } from './workspace.ts'
+import type { Parts } from './parts.ts'
 
 export type Target = { reason: 'new' } | { reason: 'resume' | 'fork'; id: string }
 
@@ -20,87 +17,70 @@ export interface Opened {
   reason: Target['reason']
 }
 
-interface Needs {
-  frontEnd: FrontEnd
-  events: Events
-  questions: Questions
-  workspace: Workspace
-  aliases(): Aliases
+/** Newest first. @param all those of every project */
+export async function listLogs({ workspace, config, events }: Parts, { all = false } = {}): Promise<Listed[]> {
+  const location = await workspace.location()
+  const { sessions, problems } = all ? allSessions() : projectSessions(location, config.settings.aliases)
+  // A search lists them again at every key.
+  for (const problem of problems) events.warnOnce(problem)
+  // A session may have been begun under an older name of the project.
+  return all ? sessions : sessions.map((each) => ({ ...each, summary: { ...each.summary, project: location.name } }))
 }
 
-/** Finds and opens the logs of this project's sessions. */
-export class Logs {
-  /** Those of the last listing, which a search repeats at every key. */
-  private problems: string[] = []
+export async function findLog({ workspace, config }: Parts, wanted: string): Promise<string> {
+  const location = await workspace.location()
+  return findSession(wanted, () => projectSessions(location, config.settings.aliases).sessions)
+}
 
-  constructor(private readonly needs: Needs) {}
+/** The session that the flags ask for. */
+export async function targetOf(parts: Parts): Promise<Target> {
+  const { options, workspace, frontEnd, events } = parts
+  const reason = options.fork ? 'fork' : 'resume'
+  if (options.resume) return { reason, id: await findLog(parts, options.resume) }
+  if (!options.continue) return { reason: 'new' }
+  const location = await workspace.location()
+  const id = latestSession(await listLogs(parts), location)
+  if (id) return { reason, id }
+  if (!frontEnd.screen) throw new UsageError(`There is no session of ${location.name} to continue.`)
+  events.notify('info', `There is no session of ${location.name} to continue, so this is a new one.`)
+  return { reason: 'new' }
+}
 
-  /** Newest first. @param all those of every project */
-  async list({ all = false } = {}): Promise<Listed[]> {
-    const { workspace, aliases, events } = this.needs
-    const location = await workspace.location()
-    const { sessions, problems } = all ? allSessions() : projectSessions(location, aliases())
-    for (const problem of problems) if (!this.problems.includes(problem)) events.notify('warning', problem)
-    this.problems = problems
-    // A session may have been begun under an older name of the project.
-    return all ? sessions : sessions.map((each) => ({ ...each, summary: { ...each.summary, project: location.name } }))
+/** In the chat, a session that is open elsewhere can be forked instead. */
+export async function openLog(parts: Parts, target: Target, scope: Scope): Promise<Opened> {
+  const { workspace, frontEnd, questions } = parts
+  const location = await workspace.location()
+  const { reason } = target
+  if (target.reason === 'new') return { reason, log: SessionLog.create(location) }
+  if (reason === 'fork') {
+    const log = SessionLog.fork(target.id, location)
+    // A headless run that only looks, as with /diff, must not leave a copy for --continue to find.
+    if (frontEnd.attended) log.save()
+    return { reason, log }
   }
-
-  async find(wanted: string): Promise<string> {
-    const location = await this.needs.workspace.location()
-    return findSession(wanted, () => projectSessions(location, this.needs.aliases()).sessions)
+  try {
+    const log = SessionLog.open(target.id, location)
+    warnIfLeftWorktree(parts, log, location.root)
+    return { reason, log }
+  } catch (error) {
+    if (!(error instanceof SessionBusy) || !frontEnd.screen) throw error
+    const options = [
+      { value: 'fork', label: 'Fork it, and work on the copy' },
+      { value: 'no', label: 'Leave it' },
+    ]
+    const title = `Session ${target.id} is open in another Rille.`
+    const { value } = await questions.ask({ kind: 'confirm', title, options }, scope.signal)
+    if (value !== 'fork') throw error
+    return openLog(parts, { ...target, reason: 'fork' }, scope)
   }
+}
 
-  /** The session that the flags ask for. */
-  async targetOf(options: SessionOptions): Promise<Target> {
-    const { workspace, frontEnd, events } = this.needs
-    const reason = options.fork ? 'fork' : 'resume'
-    if (options.resume) return { reason, id: await this.find(options.resume) }
-    if (!options.continue) return { reason: 'new' }
-    const location = await workspace.location()
-    const id = latestSession(await this.list(), location)
-    if (id) return { reason, id }
-    if (!frontEnd.screen) throw new UsageError(`There is no session of ${location.name} to continue.`)
-    events.notify('info', `There is no session of ${location.name} to continue, so this is a new one.`)
-    return { reason: 'new' }
-  }
-
-  /** In the chat, a session that is open elsewhere can be forked instead. */
-  async open(target: Target, scope: Scope): Promise<Opened> {
-    const { workspace, frontEnd, questions } = this.needs
-    const location = await workspace.location()
-    const { reason } = target
-    if (target.reason === 'new') return { reason, log: SessionLog.create(location) }
-    if (reason === 'fork') {
-      const log = SessionLog.fork(target.id, location)
-      // A headless run that only looks, as with /diff, must not leave a copy for --continue to find.
-      if (frontEnd.attended) log.save()
-      return { reason, log }
-    }
-    try {
-      const log = SessionLog.open(target.id, location)
-      this.warnIfLeftWorktree(log, location.root)
-      return { reason, log }
-    } catch (error) {
-      if (!(error instanceof SessionBusy) || !frontEnd.screen) throw error
-      const options = [
-        { value: 'fork', label: 'Fork it, and work on the copy' },
-        { value: 'no', label: 'Leave it' },
-      ]
-      const title = `Session ${target.id} is open in another Rille.`
-      const { value } = await questions.ask({ kind: 'confirm', title, options }, scope.signal)
-      if (value !== 'fork') throw error
-      return this.open({ ...target, reason: 'fork' }, scope)
-    }
-  }
-
-  /** Its user kept that work apart on purpose. */
-  private warnIfLeftWorktree({ locations }: SessionLog, here: string): void {
-    const former = locations.findLast(({ root }) => root !== here)?.root
-    if (!former || !isInside(realPath(worktreesDir()), former) || !statOf(former)) return
-    this.needs.events.notify(
-      'warning',
-      `This session worked in the worktree ${shortPath(former)}, and now changes ${shortPath(here)} instead. To go on there, add --worktree ${basename(former).replaceAll('+', '/')}.`,
-    )
-  }
+/** Its user kept that work apart on purpose. */
+function warnIfLeftWorktree({ events }: Parts, { locations }: SessionLog, here: string): void {
+  const former = locations.findLast(({ root }) => root !== here)?.root
+  if (!former || !isInside(realPath(worktreesDir()), former) || !statOf(former)) return
+  events.notify(
+    'warning',
+    `This session worked in the worktree ${shortPath(former)}, and now changes ${shortPath(here)} instead. To go on there, add --worktree ${basename(former).replaceAll('+', '/')}.`,
+  )
 }

@@ -11,7 +11,6 @@ import type { McpServers } from '../tools/mcp/servers.ts'
 import type { Agents } from './agents.ts'
 import type { Drawing } from './drawing/drawing.ts'
 import type { Queue } from './input/queue.ts'
-import type { Logs } from './logs.ts'
 import type { Tasks } from './tasks.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -25,7 +24,6 @@ export interface Parts {
   readonly config: LiveConfig
   readonly mcp: McpServers
   readonly lsp: LanguageServers
-  readonly logs: Logs
   readonly goals: Goals
   readonly agents: Agents
   readonly queue: Queue

@@ -27,7 +27,7 @@ import { assemble } from './assemble.ts'
 import { submit } from './input/dispatch.ts'
 import { type Listing, listCommands } from './input/listing.ts'
 import { announce, attendToWorktrees, enter, leave, stop } from './lifecycle.ts'
-import type { Opened } from './logs.ts'
+import { type Opened, openLog, targetOf } from './logs.ts'
 import type { Parts } from './parts.ts'
 import { inspectAfterCrash, requireSandbox, startSandboxEarly } from './sandbox-check.ts'
 import { announceUpdate, summaryOf } from './status.ts'
@@ -182,12 +182,12 @@ export class Session {
   /** Loads the config and opens the log. That is enough for queries; `start` is needed for input. */
   async load(): Promise<void> {
     const { parts } = this
-    const { config, logs, queue } = parts
+    const { config, queue } = parts
     this.loadingConfig = inspectAfterCrash(parts).then(() => config.loadAtStart(queue.scope))
     await this.loadingConfig
     if (this.closing) throw new Error('The session was closed while it was starting.')
     this.onClose(holdClaims())
-    this.unannounced = await logs.open(await logs.targetOf(this.options), queue.scope)
+    this.unannounced = await openLog(parts, await targetOf(parts), queue.scope)
     enter(parts, this.unannounced)
   }
 

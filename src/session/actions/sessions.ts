@@ -4,7 +4,7 @@ import type { Summary } from '../../core/types.ts'
 import * as shapes from '../../lua/api/shapes.ts'
 import * as t from '../../lua/api/types.ts'
 import { NoSuchSession } from '../../store/project-sessions.ts'
-import type { Target } from '../logs.ts'
+import { findLog, listLogs, type Target } from '../logs.ts'
 import { announceUpdate } from '../status.ts'
 import { action, type Call } from './action.ts'
 
@@ -42,7 +42,7 @@ export const SESSIONS = {
     params: { id: t.described(t.text, 'Or whatever `find_session` takes.') },
     returns: t.string,
     isQueued: true,
-    run: async (call, { id }) => switchTo(call, { reason: 'resume', id: await call.logs.find(id) }),
+    run: async (call, { id }) => switchTo(call, { reason: 'resume', id: await findLog(call, id) }),
   }),
   fork: action({
     doc: 'Copies the session, and returns the id of the copy. The chat and a headless run go on in the copy.',
@@ -58,10 +58,10 @@ export const SESSIONS = {
       all: t.optional(t.boolean, 'Those of every project.'),
     },
     returns: t.list(found),
-    async run({ logs, scope }, { search, all }) {
-      const sessions = await logs.list({ all })
+    async run(call, { search, all }) {
+      const sessions = await listLogs(call, { all })
       if (!search) return sessions.map(({ summary }) => ({ session: summary }))
-      const said = await (await import('../../store/session-search.ts')).searchSessions(search, scope.signal)
+      const said = await (await import('../../store/session-search.ts')).searchSessions(search, call.scope.signal)
       return sessions
         .map(({ summary }) => ({ session: summary, match: said.get(summary.id) }))
         .filter(({ session, match }) => match || session.title.toLowerCase().includes(search.toLowerCase()))
@@ -71,7 +71,7 @@ export const SESSIONS = {
     doc: 'The id of the session that has this id, this title, or an id that starts or ends so. Nothing if none has.',
     params: { name: t.text },
     returns: t.optional(t.string),
-    run: ({ logs }, { name }) =>
-      logs.find(name).catch((error) => (error instanceof NoSuchSession ? undefined : Promise.reject(error))),
+    run: (call, { name }) =>
+      findLog(call, name).catch((error) => (error instanceof NoSuchSession ? undefined : Promise.reject(error))),
   }),
 }

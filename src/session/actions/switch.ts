@@ -1,18 +1,18 @@
 import { UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { announce, enter, leave } from '../lifecycle.ts'
-import type { Target } from '../logs.ts'
+import { openLog, type Target } from '../logs.ts'
 import type { Call } from './action.ts'
 
 /** Leaves this session for a new one, a saved one, or a copy of this one. Gives its id. */
 export async function switchTo(call: Call, target: Target): Promise<string> {
-  const { agents, config, events, frontEnd, goals, logs, scope } = call
+  const { agents, config, events, frontEnd, goals, scope } = call
   const { log, main } = agents
   if (target.reason === 'fork' && !log.isSaved) throw new UsageError('There is nothing to fork yet.')
   if (frontEnd.keepsId) {
     if (target.reason !== 'fork')
       throw new UsageError('This client knows its session by its id. Create or open another through the client.')
-    const { log: copy } = await logs.open(target, scope)
+    const { log: copy } = await openLog(call, target, scope)
     copy.close()
     events.notify('info', `Forked as session ${copy.id}.`)
     return copy.id
@@ -22,7 +22,7 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     return log.id
   }
   goals.active?.pause('you left the session')
-  const next = await logs.open(target, scope)
+  const next = await openLog(call, target, scope)
   const running = main.jobs.all.filter((job) => job.isRunning).length
   await leave(call)
   if (next.reason === 'new') next.log.record({ type: 'choices', ...config.preferences.chosen })
