@@ -11,11 +11,10 @@ import type { McpServers } from '../tools/mcp/servers.ts'
 import type { Agents } from './agents.ts'
 import type { Drawing } from './drawing/drawing.ts'
 import type { Queue } from './input/queue.ts'
-import type { Logs } from './logs.ts'
 import type { Tasks } from './tasks.ts'
 import type { Workspace } from './workspace.ts'
 
-/** What a session is made of. Code that works across them names the ones it needs. */
+/** What a session is made of. */
 export interface Parts {
   readonly options: SessionOptions
   readonly frontEnd: FrontEnd
@@ -25,7 +24,6 @@ export interface Parts {
   readonly config: LiveConfig
   readonly mcp: McpServers
   readonly lsp: LanguageServers
-  readonly logs: Logs
   readonly goals: Goals
   readonly agents: Agents
   readonly queue: Queue
