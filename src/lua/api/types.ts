@@ -1,5 +1,6 @@
 // A small type language. Each type checks a value, and knows its spelling for lua-language-server and for OpenAPI.
 
+import { UsageError } from '../../core/errors.ts'
 import { isObject } from '../../core/json.ts'
 import { didYouMean, oneLine } from '../../core/text.ts'
 import { LuaFunction } from '../values.ts'
@@ -50,7 +51,7 @@ function simple<T>(lua: string, expected: string, accepts: (value: unknown) => b
     schema: { type: lua },
     check(value, where) {
       if (accepts(value)) return value as T
-      throw new Error(`${where} must be ${expected}, not ${describe(value)}.`)
+      throw new UsageError(`${where} must be ${expected}, not ${describe(value)}.`)
     },
   }
 }
@@ -83,7 +84,7 @@ export const fn = (signature: string, ...parts: Type<unknown>[]): Type<LuaFuncti
 export const json: Type<unknown> = {
   lua: 'any',
   check(value, where) {
-    if (value instanceof LuaFunction) throw new Error(`${where} is a function, which has no JSON form.`)
+    if (value instanceof LuaFunction) throw new UsageError(`${where} is a function, which has no JSON form.`)
     for (const [key, item] of Object.entries(typeof value === 'object' ? (value ?? {}) : {}))
       json.check(item, `${where}.${key}`)
     return value
@@ -106,8 +107,8 @@ export function oneOf<const Name extends string>(names: readonly Name[]): Type<N
     check(value, where) {
       if (names.includes(value as Name)) return value as Name
       const hint = typeof value === 'string' ? didYouMean(value, names) : ''
-      if (hint && names.length > 6) throw new Error(`${where} cannot be ${describe(value)}.${hint}`)
-      throw new Error(`${where} must be one of ${names.join(', ')}, not ${describe(value)}.${hint}`)
+      if (hint && names.length > 6) throw new UsageError(`${where} cannot be ${describe(value)}.${hint}`)
+      throw new UsageError(`${where} must be one of ${names.join(', ')}, not ${describe(value)}.${hint}`)
     },
   }
 }
@@ -125,7 +126,7 @@ export function either<A, B>(a: Type<A>, b: Type<B>, expected: string): Type<A |
           // The message below names both forms.
         }
       }
-      throw new Error(`${where} must be ${expected}, not ${describe(value)}.`)
+      throw new UsageError(`${where} must be ${expected}, not ${describe(value)}.`)
     },
   }
 }
@@ -137,7 +138,8 @@ export function list<T>(item: Type<T>): Type<T[]> {
     parts: [item],
     check(value, where) {
       if (isTable(value) && Object.keys(value).length === 0) return []
-      if (!Array.isArray(value)) throw new Error(`${where} must be a list, as in { 'a', 'b' }, not ${describe(value)}.`)
+      if (!Array.isArray(value))
+        throw new UsageError(`${where} must be a list, as in { 'a', 'b' }, not ${describe(value)}.`)
       return value.map((each, index) => item.check(each, `${where}[${index + 1}]`))
     },
   }
@@ -146,7 +148,7 @@ export function list<T>(item: Type<T>): Type<T[]> {
 function asTable(value: unknown, where: string): Record<string, unknown> {
   if (isTable(value)) return value
   if (Array.isArray(value) && value.length === 0) return {}
-  throw new Error(`${where} must be a table with named keys, not ${describe(value)}.`)
+  throw new UsageError(`${where} must be a table with named keys, not ${describe(value)}.`)
 }
 
 export function map<T>(item: Type<T>): Type<Record<string, T>> {
@@ -173,7 +175,7 @@ export function table<S extends Shape>(name: string, fields: S): Type<Checked<S>
       const given = asTable(value, where)
       const unknown = Object.keys(given).find((key) => !names.includes(key))
       if (unknown !== undefined) {
-        throw new Error(
+        throw new UsageError(
           `${where} has an unknown key "${unknown}".${didYouMean(unknown, names) || ` The keys are: ${names.join(', ')}.`}`,
         )
       }

@@ -251,7 +251,9 @@ export class Queue {
 
   /** A person wrote theirs for a world in which the turn had not failed. A program has nobody to release it. */
   private holdAfter({ error }: Outcome): void {
-    const typed = error ? this.backlog.ready.filter(({ input }) => this.isTyped || input.client) : []
+    const typed = error
+      ? this.backlog.ready.filter(({ input, action }) => !action && (this.isTyped || input.client))
+      : []
     this.backlog.change(typed, { held: 'failure' })
   }
 

@@ -42,7 +42,7 @@ describe('the route of an action', () => {
     expect(await act('undo', { turn: '3' })).toEqual(refusal(400, /^turn: it must be a whole number/, 'turn'))
     expect(await act('undo', { tunr: 3 })).toEqual(refusal(400, /no such argument.*turn/, 'tunr'))
     expect(await act('undo', { constructor: 3 })).toEqual(refusal(400, /no such argument/, 'constructor'))
-    expect(await act('save_settings', { options: { mode: 1 } })).toEqual(refusal(400, /options\.mode/, 'options'))
+    expect(await act('save_settings', { options: { mode: 1 } })).toEqual(refusal(409, /options\.mode/))
     for (const body of ['{', '3', 'null']) expect(await act('undo', body)).toEqual(refusal(400, /^body/, 'body'))
     expect(await act('undo?client=')).toEqual(refusal(400, /^client: it must/, 'client'))
     expect(await act('undo', {}, { 'content-type': 'text/plain' })).toEqual(refusal(415, /json/, 'Content-Type'))

@@ -158,6 +158,19 @@ describe('from a key', () => {
     expect(box.exists('a.txt')).toBe(false)
   })
 
+  test('a queued action is not held after a failure, where it would come to act on a later turn', async () => {
+    const held = gate()
+    const box = await sandbox(write('a.txt', 'a'), () => held.until.then(() => ({ status: 400 })))
+    box.config(KEYMAPS)
+    const chat = await openChat(box)
+    chat.send('go')
+    await chat.until(() => box.model.requests.length === 2, 'asked')
+    chat.type('\x14')
+    await chat.shows(/queued +undo/)
+    held.open()
+    await chat.shows('Took back "go"')
+  })
+
   test('Stop drops a waiting action, and puts nothing in the editor', async () => {
     const box = await sandbox(write('a.txt', 'a'), { text: 'Hm', until: never })
     box.config(KEYMAPS)
