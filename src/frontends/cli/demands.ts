@@ -4,7 +4,7 @@ import type { Caps } from '../../config/caps.ts'
 import { messageOf, UsageError } from '../../core/errors.ts'
 import type { Args } from '../../core/types.ts'
 import { resolvePath, shortPath } from '../../system/paths.ts'
-import type { CommandLine } from './flags.ts'
+import type { Flags } from './flags.ts'
 import { readNamed, workingDirectory } from './session-options.ts'
 
 export interface Demands {
@@ -42,7 +42,7 @@ async function readSchema(file: string): Promise<Args> {
   return schema
 }
 
-export async function demandsOf(flags: CommandLine['flags']): Promise<Demands> {
+export async function demandsOf(flags: Flags): Promise<Demands> {
   const limits = {
     cost: positive('max-cost', flags['max-cost'], 'an amount of US dollars above 0, such as 0.50', Number.isFinite),
     steps: positive('max-steps', flags['max-steps'], 'a whole number above 0', Number.isSafeInteger),

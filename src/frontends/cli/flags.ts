@@ -71,8 +71,10 @@ type ValueOf<Of> = Of extends { multiple: true } ? string[] : Of extends { type:
 
 type Values = { [Name in keyof typeof FLAGS]?: ValueOf<(typeof FLAGS)[Name]> }
 
+export type Flags = Values & { mode?: Mode }
+
 export interface CommandLine {
-  flags: Values & { mode?: Mode }
+  flags: Flags
   subcommand?: Subcommand
   words: string[]
   /** Some of the words came after `--`. They may be anyone's, so the prompt is only ever a message. */
@@ -168,6 +170,6 @@ export function parseCommandLine(argv: string[]): CommandLine {
     hasClients && values['no-session'],
     `With ${first}, clients read their sessions from disk, so --no-session cannot work.`,
   )
-  const flags = values as CommandLine['flags']
+  const flags = values as Flags
   return { flags, configs, literal, ...(namesSubcommand ? { subcommand: first, words: rest } : { words: positionals }) }
 }

@@ -4,9 +4,7 @@ import { columns } from '../../core/text.ts'
 import { Session } from '../../session/session.ts'
 import { shortPath } from '../../system/paths.ts'
 import { EXIT, print, printError } from './exit.ts'
-import type { CommandLine } from './flags.ts'
-
-type Flags = CommandLine['flags']
+import type { Flags } from './flags.ts'
 
 const SOURCES = { remote: 'from its remote', alias: 'from an alias', folder: 'from its folder' }
 

@@ -6,7 +6,7 @@ import { announce } from '../gateway/peers/announce.ts'
 import { demandsOf } from './demands.ts'
 import { EXIT, exit, fail, guardProcess, onEnd, print, surviveErrors } from './exit.ts'
 import { type CommandLine, parseCommandLine } from './flags.ts'
-import { sessionOptions } from './session-options.ts'
+import { enterWorktree, sessionOptions } from './session-options.ts'
 
 const companionCommand = (session: () => Session): Command => ({
   name: 'companion',
@@ -26,8 +26,7 @@ async function run(commandLine: CommandLine): Promise<number> {
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
   const given = sessionOptions(commandLine)
-  const options =
-    flags.worktree === undefined ? given : await (await import('./in-worktree.ts')).enterWorktree(given, flags.worktree)
+  const options = flags.worktree === undefined ? given : await enterWorktree(given, flags.worktree)
   if (subcommand === 'serve' || subcommand === 'acp') surviveErrors()
   switch (subcommand) {
     case 'context':

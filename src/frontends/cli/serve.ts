@@ -6,7 +6,7 @@ import { loopbackHint, parsePublicUrl } from '../gateway/links.ts'
 import { qrCode } from '../gateway/qr.ts'
 import { listen, parsePort } from '../gateway/server.ts'
 import { EXIT, onEnd, print, printError } from './exit.ts'
-import type { CommandLine } from './flags.ts'
+import type { Flags } from './flags.ts'
 
 function printLink(link: string): void {
   const rows = qrCode(link).map((row) => styleText(['whiteBright', 'bgBlack'], row))
@@ -15,7 +15,7 @@ function printLink(link: string): void {
 }
 
 /** Runs until a signal, or if asked the end of its input, ends it. */
-export async function serve(options: SessionOptions, flags: CommandLine['flags']): Promise<number> {
+export async function serve(options: SessionOptions, flags: Flags): Promise<number> {
   const { host, port = String(GATEWAY_PORT), 'allow-host': allowHost, 'public-url': url } = flags
   const publicUrl = url === undefined ? undefined : parsePublicUrl(url)
   const isAdvertised = !flags['until-stdin-ends']

@@ -79,3 +79,11 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
     fork,
   }
 }
+
+/** Moves a session that has not started into the worktree of that name. */
+export async function enterWorktree(options: SessionOptions, name: string): Promise<SessionOptions> {
+  const place = await (await import('../../worktrees/named.ts')).inWorktree(options.cwd, name)
+  process.chdir(place.cwd)
+  process.env.PWD = place.cwd
+  return { ...options, ...place }
+}

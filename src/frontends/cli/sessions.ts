@@ -10,11 +10,10 @@ import { sessionIds } from '../../store/session-index.ts'
 import { shortPath } from '../../system/paths.ts'
 import { askYesOrNo } from './confirm.ts'
 import { EXIT, print, printError } from './exit.ts'
-import type { CommandLine } from './flags.ts'
+import type { CommandLine, Flags } from './flags.ts'
 import { QUOTE_A_PROMPT } from './mistyped.ts'
 import { usageOf } from './subcommands.ts'
 
-type Flags = CommandLine['flags']
 /** `match` is what was said around the text that was searched for. */
 type Found = Summary & { match?: string }
 

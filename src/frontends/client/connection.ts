@@ -27,9 +27,11 @@ export interface EventOptions {
 
 /** Three of the gateway's heartbeats. */
 const SILENCE_MS = 45_000
-const RETRY_MS = 500
+export const RETRY_MS = 500
 /** Node gives up on an answer after five silent minutes. A page does not ask, since its proxy may not know the 102. */
 const PATIENCE = 'process' in globalThis && { prefer: 'processing' }
+
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms))
 
 export class Connection {
   constructor(
@@ -70,7 +72,7 @@ export class Connection {
       brokeAt ??= Date.now()
       if (Date.now() - brokeAt >= patienceMs) throw new RilleError(`Lost the connection to ${this.url}.`)
       onDisconnect?.()
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
+      await pause(RETRY_MS)
     }
   }
 

@@ -1,5 +1,5 @@
 import type { ApprovalRequest, CallRequest, ClientRequest, ClientTool, Question } from '#gateway-types'
-import { type Connection, RilleError } from './connection.ts'
+import { type Connection, pause, RETRY_MS, RilleError } from './connection.ts'
 
 /** A function of this program that the model may call. */
 export interface Tool extends Omit<ClientTool, 'read_only'> {
@@ -18,8 +18,6 @@ export interface Handlers {
 }
 
 type Request = CallRequest | ApprovalRequest
-
-const RETRY_MS = 500
 
 const failure = ({ type }: Request, error: unknown): object => {
   const text = error instanceof Error ? error.message : String(error)
@@ -102,16 +100,14 @@ export class Responder {
 
   /** Tries again for as long as the gateway cannot be reached and may still be waiting. */
   private async deliver({ type, id }: Request, body: object, signal: AbortSignal): Promise<void> {
+    const path = `${this.path}/${type === 'call' ? 'results' : 'answers'}`
     while (!signal.aborted) {
       try {
-        return void (await this.connection.post(`${this.path}/${type === 'call' ? 'results' : 'answers'}`, {
-          ...body,
-          id,
-        }))
+        return void (await this.connection.post(path, { ...body, id }))
       } catch (error) {
         if (!(error instanceof RilleError) || error.status) throw error
       }
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
+      await pause(RETRY_MS)
     }
   }
 }

@@ -1,12 +1,11 @@
 // Input that the gateway has not confirmed. It is sent again under the same request id, so it runs only once.
 import { signal } from '@preact/signals'
 import type { SendOptions } from '../../client/browser.ts'
-import { isRefusal } from '../../client/connection.ts'
+import { isRefusal, pause } from '../../client/connection.ts'
 import { sessionOf } from './account.ts'
 import { handBack } from './draft.ts'
 import { problemOf, sentenceFor } from './problems.ts'
 import { newId, read, readAll, write } from './storage.ts'
-import { pause } from './stream.ts'
 import { tabId } from './tabs.ts'
 
 interface Outgoing extends Pick<SendOptions, 'images' | 'steer' | 'literal'> {

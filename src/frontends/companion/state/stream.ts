@@ -1,5 +1,5 @@
 import { effect, signal, untracked } from '@preact/signals'
-import { isRefusal, type RilleError } from '../../client/connection.ts'
+import { isRefusal, pause, type RilleError } from '../../client/connection.ts'
 import { connection } from './account.ts'
 import { mayStream, wokeAt } from './tabs.ts'
 
@@ -17,8 +17,6 @@ const RETRY_MS = 1000
 /** A shorter break is not worth a word. */
 const GRACE_MS = 1500
 const FRAME_MS = 16
-
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms))
 
 /** Gathers what comes within a frame, so that a burst is drawn once. Not an animation frame, which a hidden tab lacks. */
 export function batched<T>(apply: (all: T[]) => void): { add(one: T): void; flush(): void } {
