@@ -26,7 +26,7 @@ describe('what is shown', () => {
     )
     const { page } = await openSession(box)
     await page.send(markup)
-    await page.shows('END')
+    await page.shows(/END/)
     expect(await page.locator('.markdown').textContent()).toBe(`${markup}a b <b>&amp; R&D END`)
     expect(await page.locator('main :is(img, script, a[href^=javascript])').count()).toBe(0)
   })
@@ -38,9 +38,18 @@ describe('what is shown', () => {
   ])('thousands of nested %s show as text', async (_, text) => {
     const { page } = await openSession(await sandbox(`${text}\n\nEND`))
     await page.send('go')
-    await page.shows('END')
+    await page.shows(/END/)
     expect(await page.locator('.markdown').textContent()).toContain('deep')
     expect(await page.locator('.markdown :is(blockquote, li, em)').count()).toBeLessThan(100)
+  })
+
+  test('a short text that would make a huge table shows as text', async () => {
+    const table = `${'|a'.repeat(110)}|\n${'|-'.repeat(110)}|\n${'|b\n'.repeat(110)}`
+    const { page } = await openSession(await sandbox(`${table}\nEND`))
+    await page.send('go')
+    await page.shows(/END/)
+    expect(await page.locator('.markdown td').count()).toBe(0)
+    expect(await page.locator('.markdown').textContent()).toContain('|a|a|')
   })
 
   test('a long session opens at its end, reaches its start, and has a way back', async () => {
@@ -506,6 +515,6 @@ test('a command that is refused is back in the message box', async () => {
   const { page } = await openSession(await sandbox())
   const text = '/goal --budget 10kk -- a long objective'
   await page.send(text)
-  await page.locator('.notice.error').waitFor()
+  await page.locator('.notice.style-error').waitFor()
   await expect.poll(() => page.locator('textarea').inputValue()).toBe(text)
 })

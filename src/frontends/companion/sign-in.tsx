@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals'
 import type { JSX } from 'preact'
-import { onSubmit, Problem } from './parts/controls.tsx'
+import { bindTo, onSubmit, Problem } from './parts/controls.tsx'
 import { signIn, signInProblem } from './state/account.ts'
 
 export function SignIn(): JSX.Element {
@@ -16,12 +16,7 @@ export function SignIn(): JSX.Element {
         </p>
         <label class="field">
           Link or token
-          <input
-            type="password"
-            autocomplete="current-password"
-            required
-            onInput={(event) => (text.value = event.currentTarget.value)}
-          />
+          <input type="password" autocomplete="current-password" required {...bindTo(text)} />
         </label>
         <Problem text={signInProblem.value} />
         <button type="submit" class="primary">

@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals'
 import type { ComponentChildren, JSX } from 'preact'
 import { formatDollars, roughly } from '../../../core/text.ts'
 import type { Summary } from '../../client/browser.ts'
-import { onSubmit, Problem, useAttempt } from '../parts/controls.tsx'
+import { bindTo, onSubmit, Problem, useAttempt } from '../parts/controls.tsx'
 import { Facts, Sheet } from '../parts/sheet.tsx'
 import { sessionOf } from '../state/account.ts'
 import { go, place } from '../state/address.ts'
@@ -65,13 +65,7 @@ export function Details({ session, children, onClose }: Props): JSX.Element {
       }
     >
       <form class="row" onSubmit={onSubmit(rename)}>
-        <input
-          aria-label="Title"
-          placeholder="Title"
-          required
-          value={title.value}
-          onInput={(event) => (title.value = event.currentTarget.value)}
-        />
+        <input aria-label="Title" placeholder="Title" required {...bindTo(title)} />
         <button type="submit">Rename</button>
       </form>
       <Problem text={problem} />

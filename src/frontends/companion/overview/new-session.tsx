@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals'
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import type { Summary } from '../../client/browser.ts'
-import { onSubmit, Problem, useAttempt } from '../parts/controls.tsx'
+import { bindTo, onSubmit, Problem, useAttempt } from '../parts/controls.tsx'
 import { Sheet } from '../parts/sheet.tsx'
 import { Checkout } from '../parts/status.tsx'
 import { client } from '../state/account.ts'
@@ -48,9 +48,9 @@ export function NewSession({ onClose }: { onClose(): void }): JSX.Element {
     >
       <form id="new-session" class="stack" onSubmit={onSubmit(start)}>
         {known.length > 0 && (
-          <fieldset class="choices" aria-label="Checkout">
+          <fieldset class="choices scroller" aria-label="Checkout">
             {known.map((session) => (
-              <label key={session.cwd}>
+              <label key={session.cwd} class="check strip">
                 <input
                   type="radio"
                   name="checkout"
@@ -58,7 +58,7 @@ export function NewSession({ onClose }: { onClose(): void }): JSX.Element {
                   onChange={() => (cwd.value = session.cwd)}
                 />
                 <span>
-                  <b>{session.project}</b>
+                  <b class="style-bold">{session.project}</b>
                   <span class="facts-line">
                     <Checkout session={session} folder={folderNames.value.get(session.cwd)} />
                   </span>
@@ -69,15 +69,9 @@ export function NewSession({ onClose }: { onClose(): void }): JSX.Element {
         )}
         <label class="field">
           Directory
-          <input
-            placeholder="Where the gateway was started"
-            autocapitalize="off"
-            spellcheck={false}
-            value={cwd.value}
-            onInput={(event) => (cwd.value = event.currentTarget.value)}
-          />
+          <input placeholder="Where the gateway was started" autocapitalize="off" spellcheck={false} {...bindTo(cwd)} />
         </label>
-        <label class="check">
+        <label class="check strip">
           <input
             type="checkbox"
             onChange={({ currentTarget }) =>
@@ -89,13 +83,7 @@ export function NewSession({ onClose }: { onClose(): void }): JSX.Element {
         {worktree.value !== undefined && (
           <label class="field">
             Name of its branch
-            <input
-              required
-              autocapitalize="off"
-              spellcheck={false}
-              value={worktree.value}
-              onInput={(event) => (worktree.value = event.currentTarget.value)}
-            />
+            <input required autocapitalize="off" spellcheck={false} {...bindTo(worktree)} />
           </label>
         )}
       </form>

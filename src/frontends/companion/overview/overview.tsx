@@ -1,9 +1,9 @@
 import { useSignal } from '@preact/signals'
 import { Plus, Search, Settings2, X } from 'lucide-preact'
 import type { JSX } from 'preact'
-import { useEffect, useMemo } from 'preact/hooks'
 import type { Summary } from '../../client/browser.ts'
-import { IconButton } from '../parts/controls.tsx'
+import { useAnswer } from '../parts/answer.ts'
+import { bindTo, IconButton } from '../parts/controls.tsx'
 import { More } from '../parts/more.tsx'
 import { client, signInProblem } from '../state/account.ts'
 import { place } from '../state/address.ts'
@@ -22,20 +22,11 @@ const groupOf = (session: Summary): (typeof GROUPS)[number] =>
 
 /** The sessions that match by their own facts or by what was said in them, with an excerpt of the latter. */
 function useSearch(query: string): { found: Summary[]; excerpts: ReadonlyMap<string, string> } {
-  const said = useSignal({ query: '', excerpts: new Map<string, string>() })
-  useEffect(() => {
-    if (query.length < 2) return
-    let isWanted = true
-    const timer = setTimeout(async () => {
-      const matches = await client.value.searchSessions(query.slice(0, 200)).catch(() => [])
-      if (isWanted) said.value = { query, excerpts: new Map(matches.map(({ id, excerpt }) => [id, excerpt])) }
-    }, TYPING_MS)
-    return () => {
-      isWanted = false
-      clearTimeout(timer)
-    }
-  }, [query])
-  const excerpts = said.value.query === query ? said.value.excerpts : new Map()
+  const said = useAnswer(query.length < 2 ? undefined : query, TYPING_MS, async () => ({
+    query,
+    matches: await client.value.searchSessions(query.slice(0, 200)),
+  }))
+  const excerpts = new Map(said?.query === query ? said.matches.map(({ id, excerpt }) => [id, excerpt]) : [])
   const words = query.toLowerCase().split(/\s+/)
   const isFound = ({ id, title, project, cwd, branch = '' }: Summary): boolean => {
     const facts = `${title} ${project} ${cwd} ${branch} ${id}`.toLowerCase()
@@ -62,7 +53,7 @@ function List({ query, onDetails }: { query: string; onDetails(id: string): void
         return (
           shown.length > 0 && (
             <section key={name} aria-label={name}>
-              <h2>
+              <h2 class="strip">
                 {name} {name !== 'Recent' && <span class="count">{all.length}</span>}
               </h2>
               <ul>
@@ -92,11 +83,11 @@ function List({ query, onDetails }: { query: string; onDetails(id: string): void
 export function Overview(): JSX.Element {
   const query = useSignal('')
   const sheet = useSignal<'new' | 'settings' | { id: string }>()
-  const show = useMemo(() => (which?: typeof sheet.value) => (sheet.value = which), [])
+  const show = (which?: typeof sheet.value): void => void (sheet.value = which)
   const detailed = typeof sheet.value === 'object' ? summaries.value?.get(sheet.value.id) : undefined
   return (
-    <nav class="overview" aria-label="Sessions">
-      <header>
+    <nav class="overview column" aria-label="Sessions">
+      <header class="strip">
         <img src="icon.svg" alt="" />
         <h1>Rille</h1>
         <IconButton icon={Settings2} label="Settings" onClick={() => show('settings')} />
@@ -106,12 +97,7 @@ export function Overview(): JSX.Element {
       </header>
       <label class="search">
         <Search />
-        <input
-          type="search"
-          aria-label="Search sessions"
-          placeholder="Search"
-          onInput={(event) => (query.value = event.currentTarget.value)}
-        />
+        <input type="search" aria-label="Search sessions" placeholder="Search" {...bindTo(query)} />
       </label>
       {isOffline.value && (
         <p class="banner warning" role="alert">

@@ -29,13 +29,13 @@ function draw({ session, folder, excerpt, isCurrent, isLive, onDetails }: Props)
   return (
     <li class="entry">
       <a href={addressOf({ session: id })} aria-current={isCurrent ? 'page' : undefined}>
-        <span class="headline">
+        <span class="headline strip">
           {isLive && status === 'running' && <Spinner />}
-          <b>{titleOf(session)}</b>
+          <b class="one-line">{titleOf(session)}</b>
           <time dateTime={updated_at}>{ago(updated_at)}</time>
         </span>
-        {need && <span class="need">{need}</span>}
-        {excerpt && <span class="excerpt">{excerpt}</span>}
+        {need && <span class="need one-line style-warning">{need}</span>}
+        {excerpt && <span class="excerpt one-line">{excerpt}</span>}
         <span class="facts-line">
           <Checkout session={session} folder={folder} />
           {isLive && open_in === 'terminal' && (

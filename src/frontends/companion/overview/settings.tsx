@@ -15,20 +15,20 @@ export function Settings({ onClose }: { onClose(): void }): JSX.Element {
   const isOn = notifying.value !== 'off'
   return (
     <Sheet title="Settings" onClose={onClose}>
-      <div class="setting">
+      <div class="setting spread">
         <div>
           <h3>Notifications are {isOn ? 'on' : 'off'}</h3>
-          <p class="dim">{REACH[notifying.value]}</p>
+          <p class="remark">{REACH[notifying.value]}</p>
         </div>
         <button type="button" onClick={() => attempt(isOn ? turnOff : turnOn)}>
           Turn {isOn ? 'off' : 'on'}
         </button>
       </div>
       <Problem text={problem} />
-      <div class="setting">
+      <div class="setting spread">
         <div>
           <h3>This browser</h3>
-          <p class="dim">Signing out removes the token, your drafts and your unsent comments. Sessions go on.</p>
+          <p class="remark">Signing out removes the token, your drafts and your unsent comments. Sessions go on.</p>
         </div>
         <button type="button" onClick={() => turnOff().finally(signOut)}>
           Sign out

@@ -1,6 +1,6 @@
-import { useSignal } from '@preact/signals'
+import { type Signal, useSignal } from '@preact/signals'
 import type { LucideIcon } from 'lucide-preact'
-import type { ComponentChildren, JSX } from 'preact'
+import type { InputHTMLAttributes, JSX, RenderableProps } from 'preact'
 import { sentenceFor } from '../state/problems.ts'
 
 interface IconButtonProps {
@@ -17,13 +17,7 @@ export const IconButton = ({ icon: Icon, label, onClick, class: more = '' }: Ico
 )
 
 /** A box that scrolls. It takes the focus, so that a keyboard can scroll it too. */
-export const Scroller = ({
-  class: more = '',
-  children,
-}: {
-  class?: string
-  children: ComponentChildren
-}): JSX.Element => (
+export const Scroller = ({ class: more = '', children }: RenderableProps<{ class?: string }>): JSX.Element => (
   // biome-ignore lint/a11y/noNoninteractiveTabindex: see above
   <div class={`scroller ${more}`} tabIndex={0}>
     {children}
@@ -52,6 +46,12 @@ export function useAttempt(): {
   }
   return { attempt, isBusy: isBusy.value, problem: problem.value }
 }
+
+/** The attributes of a field that shows the signal's text, and writes to it. */
+export const bindTo = (text: Signal<string | undefined>): Pick<InputHTMLAttributes, 'value' | 'onInput'> => ({
+  value: text.value,
+  onInput: (event) => (text.value = event.currentTarget.value),
+})
 
 export const onSubmit =
   (submit: () => unknown) =>

@@ -78,7 +78,7 @@ export function Diff({ text, path = '', first = 200, gutter, above, below }: Pro
         {gutter?.(line, index) ?? <span class="number">{line.number}</span>}
         <span class="sign">{SIGNS[line.kind]}</span>
         <code
-          class={line.text.length > LONG_LINE_CHARS ? 'long' : undefined}
+          class={line.text.length > LONG_LINE_CHARS ? 'said long' : 'said'}
           tabIndex={line.text.length > LONG_LINE_CHARS ? 0 : undefined}
         >
           <Spans line={withMarks(colours.get(line) ?? [{ text: line.text }], line)} />

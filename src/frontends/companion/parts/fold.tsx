@@ -18,7 +18,7 @@ export function Fold({ class: name, summary, isOpen = false, children }: Props):
   }
   return (
     <details class={`fold ${name}`} open={open} onToggle={({ currentTarget }) => noteToggle(currentTarget)}>
-      <summary>{summary}</summary>
+      <summary class="strip">{summary}</summary>
       {open && <div class="folded">{children()}</div>}
     </details>
   )

@@ -1,16 +1,13 @@
 // Markdown becomes elements token by token, so that no text of a model's is ever parsed as HTML.
 import { decodeHTMLStrict } from 'entities/decode'
-import { lexer, type MarkedToken, type Token, type Tokens } from 'marked'
+import type { MarkedToken, Token, Tokens } from 'marked'
 import { type ComponentChildren, h, type JSX } from 'preact'
 import { useMemo, useRef } from 'preact/hooks'
 import { inert } from '../../../core/text.ts'
+import { BoundedLexer } from '../../../view/markdown-lexer.ts'
 import { Segmenter } from '../../../view/segments.ts'
 import { Code } from './code.tsx'
 import { Scroller } from './controls.tsx'
-
-/** What is nested deeper shows as it was written. Parsing and laying out thousands of levels would freeze the page. */
-const MAX_DEPTH = 24
-const TOO_DEEP = new RegExp(`^(?:[ \\t]*(?:>|[-*+] |\\d+[.)] )){${MAX_DEPTH}}`, 'm')
 
 const link = (href: string, label: ComponentChildren): ComponentChildren =>
   /^https?:\/\//i.test(href) ? (
@@ -21,12 +18,13 @@ const link = (href: string, label: ComponentChildren): ComponentChildren =>
     label
   )
 
-function draw(token: MarkedToken, depth: number): ComponentChildren {
-  if (depth > MAX_DEPTH) return token.raw
-  const all = (tokens: Token[] = []): ComponentChildren => tokens.map((each) => draw(each as MarkedToken, depth + 1))
-  const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]): JSX.Element => (
-    <tr>{cells.map(({ tokens, align }) => h(tag, { class: align ?? undefined }, all(tokens)))}</tr>
-  )
+const all = (tokens: Token[] = []): ComponentChildren => tokens.map((each) => draw(each as MarkedToken))
+
+const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]): JSX.Element => (
+  <tr>{cells.map(({ tokens, align }) => h(tag, { style: { textAlign: align ?? 'left' } }, all(tokens)))}</tr>
+)
+
+function draw(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case 'space':
     case 'def':
@@ -78,11 +76,11 @@ function draw(token: MarkedToken, depth: number): ComponentChildren {
 
 function parse(source: string): ComponentChildren {
   try {
-    if (!TOO_DEEP.test(source)) return lexer(source).map((token) => draw(token as MarkedToken, 0))
+    return all(new BoundedLexer({ gfm: true }).lex(source))
   } catch {
-    // Nested deeper than the stack allows. It is still text.
+    // What marked cannot read is still text.
+    return <p class="said">{source}</p>
   }
-  return <p class="said">{source}</p>
 }
 
 const Piece = ({ source }: { source: string }): ComponentChildren => useMemo(() => parse(inert(source)), [source])

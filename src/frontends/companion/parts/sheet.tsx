@@ -28,7 +28,7 @@ export function Sheet({ title, children, actions, onClose }: Props): JSX.Element
     void (target === ref.current && performance.now() - openedAt > OPENING_MS && onClose())
   return (
     <dialog ref={ref} class="sheet" aria-label={title} onCancel={onClose} onMouseDown={closeFromBackdrop}>
-      <header>
+      <header class="spread">
         <h2>{title}</h2>
         <IconButton icon={X} label="Close" onClick={onClose} />
       </header>
@@ -45,7 +45,7 @@ export const Facts = ({ of }: { of: Record<string, string | null | undefined> })
       ([name, value]) =>
         value && (
           <Fragment key={name}>
-            <dt>{name}</dt>
+            <dt class="dim">{name}</dt>
             <dd class="said">{value}</dd>
           </Fragment>
         ),

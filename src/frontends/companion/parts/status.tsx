@@ -22,12 +22,12 @@ export const Checkout = ({ session, folder }: { session: Summary; folder?: strin
     <span class="fact" title={session.cwd}>
       <Folder />
       {/* A worktree's folder has the name of its branch, which shows beside it. */}
-      <span>{folder === session.branch ? session.project : (folder ?? session.cwd)}</span>
+      <span class="one-line">{folder === session.branch ? session.project : (folder ?? session.cwd)}</span>
     </span>
     {session.branch && (
       <span class="fact">
         <GitBranch />
-        <span>{session.branch}</span>
+        <span class="one-line">{session.branch}</span>
       </span>
     )}
   </>

@@ -94,7 +94,7 @@ export function FileChanges({ file, comments, isLocked, onRevert }: Props): JSX.
     </button>
   )
   const above = (hunk: number): JSX.Element => (
-    <div class="between hunk">
+    <div class="between hunk spread">
       <span>Hunk {hunk + 1}</span>
       <button type="button" class="quiet" onClick={() => onRevert(hunk)}>
         Revert hunk

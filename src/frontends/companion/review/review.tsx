@@ -87,8 +87,8 @@ export function Review({ open, scope }: { open: OpenSession; scope: Scope }): JS
   const files = shown?.files ?? []
   const asked = toRevert.value
   return (
-    <div class="review">
-      <div class="bar">
+    <div class="review column">
+      <div class="bar strip">
         <nav class="tabs" aria-label="Scope">
           {Object.entries(SCOPES).map(([name, label]) => (
             <a

@@ -133,7 +133,7 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
         />
         <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
         <button type="button" class="quiet chip" title="Change the model" onClick={() => pickModel(open)}>
-          <span>{session?.model?.replace(/^.*\//, '') ?? 'model'}</span> <ChevronDown />
+          <span class="one-line">{session?.model?.replace(/^.*\//, '') ?? 'model'}</span> <ChevronDown />
         </button>
         <button
           type="button"
@@ -141,7 +141,7 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
           title="Change the mode"
           onClick={() => pickMode(open)}
         >
-          <span>{session?.mode ?? 'mode'}</span> <ChevronDown />
+          <span class="one-line">{session?.mode ?? 'mode'}</span> <ChevronDown />
         </button>
       </div>
       <div class="sending">

@@ -41,7 +41,7 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
   }
 
   return (
-    <footer ref={dock} class={`dock${isSettling.value ? ' settling' : ''}${card ? ' asking' : ''}`}>
+    <footer ref={dock} class={`dock column${isSettling.value ? ' settling' : ''}${card ? ' asking' : ''}`}>
       <Widgets open={open} place="above" />
       <Queue open={open} />
       {picker ? (

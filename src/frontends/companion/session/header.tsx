@@ -37,7 +37,7 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
     <header class="top">
       <Back from={id} />
       <div class="title">
-        <h1 ref={heading} tabIndex={-1}>
+        <h1 ref={heading} class="one-line" tabIndex={-1}>
           {listed ? titleOf(listed) : 'Opening…'}
         </h1>
         <span class="facts-line">
@@ -53,7 +53,7 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
           Changes
         </a>
       </nav>
-      <div class="state">
+      <div class="state strip">
         {session?.goal && (
           <button type="button" class="quiet" onClick={() => show('goal')}>
             <GoalLabel goal={session.goal} />

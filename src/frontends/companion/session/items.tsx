@@ -96,9 +96,9 @@ function draw(open: OpenSession, item: Item): ComponentChildren {
         </section>
       )
     case 'notice':
-      return <p class={`notice said ${item.level}`}>{item.text}</p>
+      return <p class={`notice remark said style-${item.level}`}>{item.text}</p>
     case 'failure':
-      return <p class="notice said error">{item.text}</p>
+      return <p class="notice remark said style-error">{item.text}</p>
   }
 }
 

@@ -47,7 +47,7 @@ export function SessionPage({ id }: { id: string }): JSX.Element {
       </main>
     )
   return (
-    <main class="session">
+    <main class="session column">
       <Header open={open} />
       <Successor open={open} />
       {changes ? (

@@ -155,11 +155,11 @@ export function QuestionCard({ isLocked, ...asking }: Asking & { isLocked: boole
   return (
     <section
       ref={card}
-      class="card question"
+      class="card question column scroller"
       aria-label={title}
       onKeyDown={({ key }) => key === 'Escape' && mayDismiss && onAnswer(null)}
     >
-      <header>
+      <header class="spread">
         <h2 tabIndex={-1}>
           <span role="alert">{inert(title)}</span>
         </h2>

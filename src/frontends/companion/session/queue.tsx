@@ -16,9 +16,9 @@ export function Queue({ open }: { open: OpenSession }): ComponentChildren {
     queue.length + outgoing.length > 0 && (
       <ul class="queue scroller" aria-label="Waiting input">
         {queue.map(({ turn, text, steer }, index) => (
-          <li key={turn}>
+          <li key={turn} class="strip">
             <b>{steer ? 'Steering' : isHeld ? 'Held' : 'Queued'}</b>
-            <span>{oneLine(text, 200)}</span>
+            <span class="one-line">{oneLine(text, 200)}</span>
             {mayAct && isHeld && index === 0 && (
               <button type="button" onClick={() => open.call('send_queue', {})}>
                 Send {queue.length > 1 ? 'all' : 'now'}
@@ -34,9 +34,9 @@ export function Queue({ open }: { open: OpenSession }): ComponentChildren {
           </li>
         ))}
         {outgoing.map((each) => (
-          <li key={each.requestId} class={isOffline || each.isParked ? undefined : 'sending'}>
+          <li key={each.requestId} class={isOffline || each.isParked ? 'strip' : 'strip sending'}>
             <b>{each.isParked ? 'Not confirmed' : isOffline ? 'Waiting for the network' : 'Sending'}</b>
-            <span>{oneLine(each.text, 200)}</span>
+            <span class="one-line">{oneLine(each.text, 200)}</span>
             {each.isParked && (
               <button type="button" onClick={() => sendAgain(each)}>
                 Send now

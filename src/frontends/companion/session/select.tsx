@@ -1,8 +1,8 @@
 import { useSignal } from '@preact/signals'
 import type { JSX } from 'preact'
-import { useEffect, useMemo } from 'preact/hooks'
+import { useMemo } from 'preact/hooks'
 import { search } from '../../../core/fuzzy.ts'
-import type { Lines } from '../../../core/types.ts'
+import { useAnswer } from '../parts/answer.ts'
 import { Scroller } from '../parts/controls.tsx'
 import { Drawn } from '../parts/drawn.tsx'
 import { Listbox, moveBy } from '../parts/listbox.tsx'
@@ -10,20 +10,10 @@ import { sessionOf } from '../state/account.ts'
 import type { Asking } from './asking.ts'
 
 function Preview({ sessionId, question, value }: Omit<Asking, 'onAnswer'> & { value: string }): JSX.Element {
-  const lines = useSignal<Lines>([])
-  useEffect(() => {
-    let isWanted = true
-    const show = (found: Lines): void => void (isWanted && (lines.value = found))
-    sessionOf(sessionId)
-      .preview(question.id, value)
-      .then(show, () => show([]))
-    return () => {
-      isWanted = false
-    }
-  }, [value])
+  const lines = useAnswer(value, 0, () => sessionOf(sessionId).preview(question.id, value))
   return (
     <Scroller class="preview">
-      <Drawn lines={lines.value} />
+      <Drawn lines={lines ?? []} />
     </Scroller>
   )
 }
@@ -36,12 +26,8 @@ export function Select({ sessionId, question, onAnswer }: Asking): JSX.Element {
     () => search(options, query.value, ({ label, hint }) => `${label} ${hint ?? ''}`),
     [query.value],
   )
-  const active = useSignal(
-    Math.max(
-      0,
-      options.findIndex(({ value }) => value === initial),
-    ),
-  )
+  const initialIndex = options.findIndex(({ value }) => value === initial)
+  const active = useSignal(Math.max(0, initialIndex))
   const marked = useSignal<string[]>([])
   const value = found[active.value]?.value
 

@@ -83,7 +83,7 @@ export function Transcript({ open }: { open: OpenSession }): JSX.Element {
             <p class="nothing">Ask for something. Type / for commands, @ for files, or ! to run a shell command.</p>
           )}
           {isWorking && (
-            <p class="working">
+            <p class="working strip remark">
               <Spinner /> {progress || 'Working…'}
             </p>
           )}

@@ -5,8 +5,8 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import type { PluginWindow } from '../../../core/types.ts'
 import { IconButton, Scroller } from '../parts/controls.tsx'
-import { Drawn, Spans } from '../parts/drawn.tsx'
-import { moveBy } from '../parts/listbox.tsx'
+import { Drawn } from '../parts/drawn.tsx'
+import { Listbox, moveBy } from '../parts/listbox.tsx'
 import { Markdown } from '../parts/markdown.tsx'
 import type { OpenSession } from '../state/session.ts'
 import { useFocus } from './focus.ts'
@@ -15,7 +15,7 @@ export function Widgets({ open, place }: { open: OpenSession; place: 'above' | '
   const widgets = open.view.value.widgets.filter((widget) => widget.place === place)
   return (
     widgets.length > 0 && (
-      <Scroller class={`widgets ${place}`}>
+      <Scroller class={`widgets stack ${place}`}>
         {widgets.map(({ key, lines }) => (
           <Drawn key={key} lines={lines} />
         ))}
@@ -36,8 +36,8 @@ export function WindowCard({ window, onKey }: Props): JSX.Element {
   const active = Math.max(0, Math.min(cursor.value, lines.length - 1))
   useFocus(card, '.scroller')
   useEffect(() => void (window.line && (cursor.value = window.line - 1)), [window])
-  useEffect(() => void document.getElementById(`line-${active}`)?.scrollIntoView({ block: 'nearest' }), [active])
   const hasCursor = keys.length > 0 && !window.markdown && lines.length > 0
+  const options = lines.map((label, index) => ({ value: String(index), label }))
 
   function press(event: KeyboardEvent): void {
     const key = event.key.length > 1 ? event.key.toLowerCase() : event.key === ' ' ? 'space' : event.key
@@ -50,36 +50,20 @@ export function WindowCard({ window, onKey }: Props): JSX.Element {
   }
 
   return (
-    <section ref={card} class="card" aria-label={title} onKeyDown={press}>
-      <header>
+    <section ref={card} class="card column scroller" aria-label={title} onKeyDown={press}>
+      <header class="spread">
         <h2>{title}</h2>
         <IconButton icon={X} label="Close" onClick={() => onKey('escape')} />
       </header>
       {hasCursor ? (
-        <div
-          class="scroller drawn listbox"
-          role="listbox"
-          aria-label={title}
-          aria-activedescendant={`line-${active}`}
-          tabIndex={0}
-        >
-          {lines.map((line, index) => (
-            // biome-ignore lint/a11y/useKeyWithClickEvents: the card takes the keys
-            <div
-              key={index}
-              id={`line-${index}`}
-              class={index === active ? 'active' : undefined}
-              role="option"
-              tabIndex={-1}
-              aria-selected={index === active}
-              onClick={() => (cursor.value = index)}
-            >
-              <span>
-                <Spans line={line} />
-              </span>
-            </div>
-          ))}
-        </div>
+        <Listbox
+          id="line"
+          label={title}
+          options={options}
+          active={active}
+          isAlone
+          onPick={(at) => (cursor.value = at)}
+        />
       ) : (
         <Scroller>
           {window.markdown ? (
@@ -93,7 +77,7 @@ export function WindowCard({ window, onKey }: Props): JSX.Element {
         <div class="options">
           {keys.map(({ key, description }) => (
             <button key={key} type="button" onClick={() => onKey(key, active + 1)}>
-              {description} <kbd>{key}</kbd>
+              {description} <kbd class="dim">{key}</kbd>
             </button>
           ))}
         </div>
