@@ -3,13 +3,13 @@ import { join } from 'node:path'
 import { fireAndReport } from '../agent/turn.ts'
 import { sharedController } from '../core/async.ts'
 import { messageOf, type Stopped } from '../core/errors.ts'
-import { plural } from '../core/text.ts'
+import { oneLine, plural } from '../core/text.ts'
 import type { Scope } from '../core/types.ts'
 import { stopRequestIn } from '../goals/schedule.ts'
 import type { HookEvents, HookName } from '../settings/hooks.ts'
 import { addDirs } from '../store/added-dirs.ts'
 import { listDir, statOf } from '../system/files.ts'
-import { worktreesDir } from '../system/paths.ts'
+import { shortPath, worktreesDir } from '../system/paths.ts'
 import { temporariesDir } from '../system/temporary.ts'
 import type { Opened } from './logs.ts'
 import type { Parts } from './parts.ts'
@@ -35,13 +35,22 @@ export function enter({ agents, goals, config, options }: Parts, { log }: Opened
 
 /** Once for each run of a session: sets up its new worktree, and names those that sub-agents have left. */
 export async function attendToWorktrees(parts: Parts): Promise<void> {
-  const { options, workspace, queue } = parts
+  const { options, workspace, queue, events } = parts
   if (options.worktreeOf) {
     const payload = { path: (await workspace.checkout()).root, checkout: options.worktreeOf }
     await observe(parts, 'worktree_start', payload, queue.scope)
   }
-  if (!options.isForWorktrees && statOf(join(worktreesDir(), 'agents')))
-    await (await import('./unmerged-worktrees.ts')).nameLeftovers(parts)
+  if (options.isForWorktrees || !statOf(join(worktreesDir(), 'agents'))) return
+  const checkout = await workspace.checkout()
+  try {
+    const { sweep } = await import('../worktrees/leftovers.ts')
+    for (const { id, path, task } of checkout.git ? await sweep(checkout) : []) {
+      const text = `The worktree ${id}${task && ` (${oneLine(task)})`} has changes that were never merged`
+      events.notify('warning', `${text}: ${shortPath(path)}. See /worktrees.`)
+    }
+  } catch (error) {
+    events.notify('warning', `Cannot look for leftover worktrees: ${messageOf(error)}`)
+  }
 }
 
 /** Clears up after any Rille that was killed, and has the log say what happened to this session's files. */

@@ -60,11 +60,11 @@ export const FLAGS = {
   version: { type: 'boolean', short: 'v', help: 'Show the version' },
 } as const satisfies Record<string, Flag>
 
+const anyOf = (places: readonly string[]): string => places.join(', ').replace(/, (?=[^,]*$)/, ' or ')
+
 /** A flag's help, for a list that covers every subcommand. */
 export function describeFlag({ goesWith, help }: Flag): string {
-  if (!goesWith) return help
-  const places = goesWith.join(', ').replace(/, (?=[^,]*$)/, ' or ')
-  return `With ${places}: ${help.charAt(0).toLowerCase()}${help.slice(1)}`
+  return goesWith ? `With ${anyOf(goesWith)}: ${help.charAt(0).toLowerCase()}${help.slice(1)}` : help
 }
 
 type ValueOf<Of> = Of extends { multiple: true } ? string[] : Of extends { type: 'string' } ? string : boolean
@@ -123,8 +123,6 @@ export function parseCommandLine(argv: string[]): CommandLine {
     '--base-url must be an address that starts with http:// or https://',
   )
   refuseIf(values.config !== undefined && values['no-config'], '--config and --no-config exclude each other.')
-  for (const name of ['schema', 'max-cost', 'max-steps'] as const)
-    refuseIf(values[name] !== undefined && !values.print, `--${name} needs -p.`)
   refuseIf(values.continue && values.resume !== undefined, '--continue and --resume exclude each other.')
   refuseIf(values.fork && !values.continue && !values.resume, '--fork needs --continue or --resume ID.')
 
@@ -140,27 +138,19 @@ export function parseCommandLine(argv: string[]): CommandLine {
     !values.print && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
   if (!values.print && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
   refuseIf(values.json && !values.print && !namesSubcommand, '--json needs -p, or a subcommand such as context.')
-  refuseIf(
-    values.yes && !(namesSubcommand && ['plugins', 'worktrees', 'sessions'].includes(first)),
-    '--yes needs plugins update, worktrees clear or sessions delete.',
-  )
-  refuseIf(
-    !(namesSubcommand && first === 'sessions') && (values.all ?? values.search ?? values['older-than']) !== undefined,
-    '--all, --search and --older-than need sessions.',
-  )
-  refuseIf(!(namesSubcommand && first === 'usage') && values.by !== undefined, '--by needs usage.')
-  const tests = namesSubcommand && first === 'test'
-  refuseIf(!tests && !values.print && values.timeout !== undefined, '--timeout needs -p or test.')
-  refuseIf(!tests && values.filter !== undefined, '--filter needs test.')
+  const subcommand = namesSubcommand ? first : undefined
+  for (const [name, { goesWith }] of Object.entries<Flag>(FLAGS)) {
+    // A prompt has always been allowed to follow --prompt.
+    if (!goesWith || !(name in values) || name === 'prompt') continue
+    refuseIf(
+      !goesWith.some((place) => place === (values.print ? '-p' : subcommand)),
+      `--${name} needs ${anyOf(goesWith)}.`,
+    )
+  }
   // Any other would seem to apply to the tests, and --worktree would touch the user's repository.
   const stray = Object.keys(values).find((name) => !['timeout', 'filter', 'directory', 'help'].includes(name))
-  refuseIf(tests && stray, `rille test does not take --${stray}. Each test sets up its own session.`)
-  const serves = namesSubcommand && first === 'serve'
-  refuseIf(
-    !serves && (values.host ?? values.port ?? values['allow-host'] ?? values['public-url']),
-    '--host, --port, --allow-host and --public-url need serve.',
-  )
-  const hasClients = serves || (namesSubcommand && first === 'acp')
+  refuseIf(subcommand === 'test' && stray, `rille test does not take --${stray}. Each test sets up its own session.`)
+  const hasClients = subcommand === 'serve' || subcommand === 'acp'
   refuseIf(
     hasClients && (values.continue || values.resume !== undefined),
     `With ${first}, clients choose their sessions.`,
@@ -171,5 +161,5 @@ export function parseCommandLine(argv: string[]): CommandLine {
     `With ${first}, clients read their sessions from disk, so --no-session cannot work.`,
   )
   const flags = values as Flags
-  return { flags, configs, literal, ...(namesSubcommand ? { subcommand: first, words: rest } : { words: positionals }) }
+  return { flags, configs, literal, subcommand, words: subcommand ? rest : positionals }
 }

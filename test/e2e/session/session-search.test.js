@@ -57,7 +57,7 @@ test.each([
   ['plugin instal', 'Did you mean: rille plugins install?'],
   ['usge', 'Did you mean: rille usage?'],
   ['usage today', 'Usage: rille usage'],
-  ['--search x', 'need sessions'],
+  ['--search x', 'needs sessions'],
 ])('rille %s does not open the chat', async (line, advice) => {
   const { status, stderr } = await (await sandbox()).run(line.split(' '))
   expect([status, stderr]).toEqual([2, expect.stringContaining(advice)])
