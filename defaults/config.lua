@@ -58,8 +58,6 @@ if agent.ui.is_interactive then
   end)
 end
 
-require 'rille.commands'
-
 agent.add_command {
   name = 'plan',
   hint = '[task|--accept|--cancel]',

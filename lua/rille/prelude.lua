@@ -27,15 +27,23 @@ function agent.add_plugins(...)
   end
 end
 
-for _, name in ipairs(host.shorthands) do
-  local group, key = name:match '^(%w+)%.(.+)'
-  local owner = group and agent[group] or agent
-  local check = owner[key or name]
-  owner[key or name] = function(...)
+---The host's function only checks the arguments.
+---@param owner table
+---@param name string
+local function shorthand(owner, name)
+  local check = owner[name]
+  owner[name] = function(...)
     check(...)
     return require('rille.shorthands')[name](...)
   end
 end
+
+shorthand(agent, 'inspect')
+shorthand(agent, 'get_models')
+shorthand(agent.fs, 'exists')
+shorthand(agent.ui, 'pick')
+shorthand(agent.ui, 'confirm')
+shorthand(agent.ui, 'ask')
 
 -- The stock searchers look in the working directory and run JavaScript files.
 package.searchers = { package.searchers[1], find_module }

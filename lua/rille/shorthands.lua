@@ -15,7 +15,7 @@ local function numbered(items)
 end
 
 ---@param picker rille.Picker
-M['ui.pick'] = function(picker)
+function M.pick(picker)
   local items, preview = picker.items, picker.preview
   local chosen = agent.ui.select(picker.title, numbered(items), {
     multi = picker.multi,
@@ -28,7 +28,7 @@ end
 
 ---@param question string
 ---@param detail? string
-M['ui.confirm'] = function(question, detail)
+function M.confirm(question, detail)
   local choices = { { value = 'yes', label = 'Yes' }, { value = 'no', label = 'No' } }
   return (agent.ui.select(question, choices, { detail = detail, searchable = false }) or {}).value == 'yes'
 end
@@ -42,7 +42,7 @@ end
 
 ---@param question string
 ---@param labels? string[]
-M['ui.ask'] = function(question, labels)
+function M.ask(question, labels)
   local title, rest = (trimmed(question) or ''):match '^([^\n]*)(.*)'
   if (utf8.len(title) or #title) > MAX_TITLE_CHARS then title, rest = 'A question for you', question end
   local choices, detail = numbered(labels or {}), trimmed(rest)
@@ -54,7 +54,7 @@ M['ui.ask'] = function(question, labels)
 end
 
 ---@param path string
-M['fs.exists'] = function(path) return agent.fs.stat(path) ~= nil end
+function M.exists(path) return agent.fs.stat(path) ~= nil end
 
 function M.inspect(...) return require 'rille.inspect'(...) end
 

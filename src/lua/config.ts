@@ -2,11 +2,12 @@ import { dirname, join } from 'node:path'
 import type { State } from 'fengari'
 import { messageOf, UsageError } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
-import { Draft } from '../settings/settings.ts'
-import { statOf } from '../system/files.ts'
-import { configDir, resolvePath, shortPath } from '../system/paths.ts'
+import { type Command, Draft } from '../settings/settings.ts'
+import { readText, statOf } from '../system/files.ts'
+import { configDir, resolvePath, shipped, shortPath } from '../system/paths.ts'
 import type { Plugin } from './api/declare.ts'
-import { agentTable, SHORTHANDS } from './api/index.ts'
+import { asCommand } from './api/extend.ts'
+import { agentTable } from './api/index.ts'
 import { Handlers } from './hooks.ts'
 import type { Host } from './host.ts'
 import { jsModule } from './interop.ts'
@@ -14,7 +15,7 @@ import { Plugins } from './plugins.ts'
 import { Printer } from './printer.ts'
 import { Runtime, WAIT_SENTINEL } from './runtime.ts'
 import { type Chunk, type RepositoryLua, Sources } from './sources.ts'
-import { type LuaFunction, nativeFunction, nativeProcedure, results, toBytes } from './values.ts'
+import { type LuaFunction, LuaRef, nativeFunction, nativeProcedure, results, toBytes } from './values.ts'
 
 /** A file, which may be absent unless it was named on the command line, or Lua that is in no file. */
 export type UserConfig = { path: string; isRequired: boolean } | { name: string; text: string }
@@ -66,7 +67,8 @@ export class LuaConfig implements Plugin {
     try {
       await this.runtime.call(this.sources.shipped('lua/rille/prelude.lua'), [this.internals()], scope)
       await run('defaults', this.sources.shipped('defaults/config.lua'))
-      for (const command of this.host.commands) this.draft.commands.set(command.name, command)
+      for (const command of [...this.shippedCommands(), ...this.host.commands])
+        this.draft.commands.set(command.name, command)
       for (const config of user) {
         this.plugins.base = 'path' in config ? dirname(config.path) : this.host.cwd
         await run('user', this.compile(config))
@@ -92,6 +94,20 @@ export class LuaConfig implements Plugin {
     return String(text)
   }
 
+  /** They are listed as data, since adding them from Lua would cost every start several milliseconds. */
+  private shippedCommands(): Command[] {
+    type Listed = Omit<Command, 'run'> & { module: string; chat_only?: boolean }
+    const listed: Listed[] = JSON.parse(readText(shipped('lua/rille/commands/index.json')))
+    const run = new LuaRef((L) => this.sources.shipped('lua/rille/commands/run.lua').push(L))
+    return listed
+      .filter(({ chat_only }) => this.host.screen || !chat_only)
+      .map(({ module, ...command }) => ({
+        ...command,
+        run: asCommand(this, run, module, command.name),
+        complete: async (_, scope) => (await this.runtime.call(run, [module, command.name], scope))[0],
+      }))
+  }
+
   private compile(config: UserConfig): LuaFunction | undefined {
     if ('text' in config) return this.runtime.compile(config.text, config.name)
     const file = this.sources.user(config.path)
@@ -111,7 +127,6 @@ export class LuaConfig implements Plugin {
       results(L, chunk?.run, chunk?.done && nativeProcedure(chunk.done))
     return {
       agent: agentTable(this),
-      shorthands: SHORTHANDS,
       WAIT: WAIT_SENTINEL,
       ...runtime.tracking,
       open_js: jsModule(runtime, host),

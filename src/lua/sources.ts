@@ -2,11 +2,11 @@ import { existsSync, readdirSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import { causeOf } from '../core/errors.ts'
 import type { LoadedPlugin } from '../settings/settings.ts'
+import { uptimeMs } from '../system/clock.ts'
 import { readText, stampOf, statOf } from '../system/files.ts'
 import { configDir, resolvePath, shipped, shortPath } from '../system/paths.ts'
 import { pluginBytecode, shippedBytecode } from './bytecode.ts'
 import type { Runtime } from './runtime.ts'
-import { Stopwatch } from './stopwatch.ts'
 import type { LuaFunction } from './values.ts'
 
 /** A trusted repository's Lua, exactly as it was when its hash was checked. By absolute path. */
@@ -51,7 +51,8 @@ export class Sources {
   repository?: RepositoryLua
   /** The config folder's modules are not to be found. */
   isBare = false
-  private readonly stopwatch = new Stopwatch()
+  /** The time that has been counted for any plugin. What one spends on loading another counts for that other alone. */
+  private chargedMs = 0
 
   constructor(
     private readonly runtime: Runtime,
@@ -159,7 +160,12 @@ export class Sources {
   }
 
   private pluginChunk(plugin: LoadedPlugin, path: string): Chunk | undefined {
-    const done = this.stopwatch.start(plugin)
+    const started = uptimeMs() - this.chargedMs
+    const done = (): void => {
+      const ms = uptimeMs() - this.chargedMs - started
+      plugin.loadMs += ms
+      this.chargedMs += ms
+    }
     const run = this.fromPlugin(plugin, path)
     return run && { run, done }
   }

@@ -1,12 +1,13 @@
 // What the chat asks of the programs around it: the user's editor, the shell's job control, the clipboard.
-import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs'
-import { constants, tmpdir } from 'node:os'
+import { mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs'
+import { constants } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { writeClipboard } from '../../system/clipboard.ts'
 import { readText, statOf } from '../../system/files.ts'
 import { directoriesDown } from '../../system/paths.ts'
 import { childProcess, type HandOver } from '../../system/process.ts'
+import { inScratchDir } from '../../system/scratch-dir.ts'
 import type { Display } from './display.ts'
 import { ignoreKeyboardSignals } from './keyboard-signals.ts'
 
@@ -57,17 +58,13 @@ export async function editFile(display: Display, path: string): Promise<void> {
   if (code !== 0) throw new Error(`The editor "${editor}" ended with status ${code}.`)
 }
 
-export async function editText(display: Display, text: string): Promise<string> {
-  const dir = mkdtempSync(join(tmpdir(), 'rille-'))
-  const path = join(dir, 'message.md')
-  try {
+export const editText = (display: Display, text: string): Promise<string> =>
+  inScratchDir(async (dir) => {
+    const path = join(dir, 'message.md')
     writeFileSync(path, text)
     await editFile(display, path)
     return readText(path).replace(/\n$/, '')
-  } finally {
-    rmSync(dir, { recursive: true, force: true })
-  }
-}
+  })
 
 export async function suspend(display: Display): Promise<void> {
   display.release()

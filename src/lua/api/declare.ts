@@ -47,7 +47,7 @@ export interface Declaration<S extends Shape = Shape, Self = unknown> {
   waits?: boolean
   /** An ordinary failure returns `nil, message` instead of raising. Without `returns`, success is `true`. */
   fallible?: boolean
-  /** Without it, the function is written in Lua, in `rille.shorthands`, and the host only checks its arguments. */
+  /** Without it, the function is written in Lua, and prelude.lua has the host only check its arguments. */
   run?(call: Call, args: Checked<S>, self: Self): unknown
 }
 

@@ -6,11 +6,12 @@ import { UsageError } from '../../core/errors.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
 import { RULE, withPlainToolName } from '../../policy/rules.ts'
 import type { Callback } from '../../settings/callback.ts'
+import type { Command } from '../../settings/settings.ts'
 import { checkGlob } from '../../system/glob.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import type { Runtime } from '../runtime.ts'
-import type { LuaFunction } from '../values.ts'
-import { declare, type Group } from './declare.ts'
+import type { LuaFunction, LuaRef } from '../values.ts'
+import { declare, type Group, type Plugin } from './declare.ts'
 import { webAddress } from './models.ts'
 import { asSchema } from './schema.ts'
 import * as shapes from './shapes.ts'
@@ -40,6 +41,15 @@ function changeableCommand(name: string): string {
   if (PERMANENT_COMMANDS.includes(name.toLowerCase())) throw new Error(`/${name} cannot be replaced or removed.`)
   return name.toLowerCase()
 }
+
+/** @param leading arguments that go before the command's own */
+export const asCommand =
+  ({ host, runtime }: Plugin, run: LuaRef, ...leading: string[]): Command['run'] =>
+  async (text, scope) => {
+    const from = { terminal: host.screen !== undefined && !scope.command?.client }
+    const [value, problem, status] = await runtime.call(run, [...leading, text.trim(), from], scope)
+    if (!value && typeof problem === 'string') throw new (status === 'refused' ? UsageError : Error)(problem)
+  }
 
 function toolOutput([value, problem]: unknown[]): ToolOutput {
   if ((value === undefined || value === false) && problem !== undefined)
@@ -142,17 +152,13 @@ export const extend: Group = {
         }),
       },
       when: 'loading',
-      run({ draft, host, runtime, callback }, { command: { complete, run, ...command } }) {
+      run(call, { command: { complete, run, ...command } }) {
         const name = changeableCommand(command.name)
-        draft.commands.set(name, {
+        call.draft.commands.set(name, {
           ...command,
           name,
-          complete: complete && callback(complete),
-          async run(text, scope) {
-            const from = { terminal: host.screen !== undefined && !scope.command?.client }
-            const [value, problem, status] = await runtime.call(run, [text.trim(), from], scope)
-            if (!value && typeof problem === 'string') throw new (status === 'refused' ? UsageError : Error)(problem)
-          },
+          complete: complete && call.callback(complete),
+          run: asCommand(call, run),
         })
       },
     }),

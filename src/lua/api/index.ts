@@ -49,9 +49,6 @@ export const GROUPS: Group[] = [
 
 const FUNCTIONS = GROUPS.flatMap(({ functions }) => functions)
 
-/** The names of the functions that are written in Lua. */
-export const SHORTHANDS = FUNCTIONS.flatMap(({ name, run }) => (run ? [] : name))
-
 export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Plugin): unknown }> = {
   version: { type: t.described(t.string, "Rille's version."), value: () => RILLE_VERSION },
   'ui.has_screen': {
@@ -92,19 +89,18 @@ function strictTable(name: string, members: Record<string, unknown>): LuaRef {
 }
 
 export function agentTable(plugin: Plugin): LuaRef {
-  const root: Record<string, unknown> = {}
-  const nested: Record<string, Record<string, unknown>> = {}
   const members = [
     ...[...FUNCTIONS, ...sessionFunctions(plugin.host.actions)].map(
       (declaration) => [declaration.name, nativeFunction(bind(declaration, plugin))] as const,
     ),
     ...Object.entries(CONSTANTS).map(([name, { value }]) => [name, value(plugin)] as const),
   ]
+  const tables: Record<string, Record<string, unknown>> = {}
   for (const [name, member] of members) {
-    const [first = '', second] = name.split('.')
-    if (second) nested[first] = { ...nested[first], [second]: member }
-    else root[first] = member
+    const [key = '', table = ''] = name.split('.').reverse()
+    tables[table] = Object.assign(tables[table] ?? {}, { [key]: member })
   }
+  const { '': root = {}, ...nested } = tables
   for (const [name, table] of Object.entries(nested)) root[name] = strictTable(`agent.${name}`, table)
   return strictTable('agent', root)
 }

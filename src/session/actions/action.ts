@@ -8,6 +8,9 @@ export interface Call extends Parts {
   scope: Scope
 }
 
+/** What a command that is not written in Lua runs with. `text` is `raw`, all that follows its name, trimmed. */
+export type Invocation = Call & { text: string; raw: string }
+
 export interface Action<Params extends Shape = Shape, Result = unknown> extends Signature {
   params: Params
   returns?: Type<Result>

@@ -4,8 +4,8 @@ import { DIFF_SCOPES } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { printable } from '../../system/file-names.ts'
+import type { Invocation } from '../actions/action.ts'
 import { currentChanges, revertShown } from '../actions/review.ts'
-import type { Invocation } from './command.ts'
 
 const NOTHING: Record<DiffScope, string> = {
   turn: 'The last turn changed no file.',

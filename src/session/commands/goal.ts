@@ -3,8 +3,8 @@ import { resolveModelAndKey } from '../../agent/request.ts'
 import { goalUsageError, parseGoalCommand } from '../../goals/command.ts'
 import { newGoal } from '../../goals/machine.ts'
 import { describeGoal } from '../../view/goal.ts'
+import type { Invocation } from '../actions/action.ts'
 import { runSteerable } from '../input/messages.ts'
-import type { Invocation } from './command.ts'
 
 export async function goal(invocation: Invocation): Promise<void> {
   const { agents, config, events, goals, raw, scope } = invocation

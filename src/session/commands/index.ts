@@ -3,8 +3,8 @@
 import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import type { Command } from '../../settings/settings.ts'
+import type { Invocation } from '../actions/action.ts'
 import { type Parts, partsFor } from '../parts.ts'
-import type { Invocation } from './command.ts'
 
 type Native = Omit<Command, 'run'> & { run(invocation: Invocation): unknown }
 

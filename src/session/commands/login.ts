@@ -8,7 +8,7 @@ import { credentials, storedKey } from '../../store/user-data.ts'
 import { statOf } from '../../system/files.ts'
 import { responseText, send } from '../../system/http.ts'
 import { resolvePath, shortPath } from '../../system/paths.ts'
-import type { Invocation } from './command.ts'
+import type { Invocation } from '../actions/action.ts'
 
 /** Gives the model to use from now on, or nothing if the user backed out. */
 type Way = (invocation: Invocation) => Promise<string | undefined>

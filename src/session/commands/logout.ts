@@ -4,7 +4,7 @@ import { whyFailed } from '../../auth/service.ts'
 import { messageOf, UsageError } from '../../core/errors.ts'
 import { environmentKey } from '../../models/resolve.ts'
 import { credentials } from '../../store/user-data.ts'
-import type { Invocation } from './command.ts'
+import type { Invocation } from '../actions/action.ts'
 
 interface Saved {
   name: string

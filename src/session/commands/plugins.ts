@@ -2,7 +2,7 @@ import { managerFor } from '../../config/plugin-manager.ts'
 import { UsageError } from '../../core/errors.ts'
 import { change, parseAction } from '../../plugins/manager/actions.ts'
 import { list } from '../../plugins/manager/list.ts'
-import type { Invocation } from './command.ts'
+import type { Invocation } from '../actions/action.ts'
 
 export async function plugins(invocation: Invocation): Promise<void> {
   const { config, events, options, questions, scope, text } = invocation

@@ -5,7 +5,7 @@ import { ago, columns, oneLine, plural } from '../../core/text.ts'
 import { shortPath } from '../../system/paths.ts'
 import { type Listed, listWorktrees } from '../../worktrees/leftovers.ts'
 import { Worktree } from '../../worktrees/worktree.ts'
-import type { Invocation } from './command.ts'
+import type { Invocation } from '../actions/action.ts'
 
 const STATES = { used: 'in use', changes: 'has changes', empty: 'no changes' }
 
