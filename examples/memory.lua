@@ -7,7 +7,7 @@ agent.add_tool {
   parameters = { properties = { fact = { type = 'string' } }, required = { 'fact' } },
   run = function(args)
     local notes = agent.fs.exists(path()) and assert(agent.fs.read(path())) or ''
-    return agent.fs.write(path(), notes .. '- ' .. args.fact:gsub('%s+', ' ') .. '\n', { private = true })
+    assert(agent.fs.write(path(), notes .. '- ' .. args.fact:gsub('%s+', ' ') .. '\n', { private = true }))
   end,
 }
 

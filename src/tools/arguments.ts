@@ -24,10 +24,13 @@ export function schemaProblems(parameters: Args, args: unknown): string[] {
   const errors = errorsOf(validator, args)
   // An error that only announces the next one, which is deeper, is left out.
   const causes = errors.filter(
-    ({ keyword }, index) => index === errors.length - 1 || !/^(properties|items)$/.test(keyword),
+    ({ keyword }, index) => index === errors.length - 1 || !/^(properties|additionalProperties|items)$/.test(keyword),
   )
-  return causes.map(({ instanceLocation, error }) => {
+  return causes.flatMap(({ instanceLocation, keyword, error }, index) => {
     const where = instanceLocation.slice(2)
+    const isAbout = (other: OutputUnit): boolean => `${other.instanceLocation}/`.startsWith(`${instanceLocation}/`)
+    // The validator also counts a known property that is wrong as an unknown one.
+    if (keyword === 'false') return causes.slice(0, index).some(isAbout) ? [] : `There is no property "${where}".`
     return `${where && `${where}: `}${error.replace(/^Instance/, 'the value')}`
   })
 }

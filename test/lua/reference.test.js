@@ -9,3 +9,9 @@ test('the stubs match the declaration (npm run generate rewrites them)', async (
 test('the reference page matches the declaration (npm run generate rewrites it)', async () => {
   await expect(referencePage(ACTIONS)).toMatchFileSnapshot('../../docs/lua-api.md')
 })
+
+test('an action with a button needs no arguments', () => {
+  const buttons = Object.values(ACTIONS).filter(({ button }) => button)
+  expect(buttons.length).toBeGreaterThan(0)
+  expect(buttons.filter(({ params }) => Object.values(params).some(({ isOptional }) => !isOptional))).toEqual([])
+})

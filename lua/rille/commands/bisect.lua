@@ -100,6 +100,8 @@ function M.bisect(command)
 
   local verdict, detail = coroutine.wrap(search)(turns, try)
   if not verdict then return nil, detail end
+  -- The chat's panel closes at the next key.
+  if agent.ui.has_screen then agent.ui.notify(util.join('\n', verdict, detail)) end
   agent.ui.report('Bisect', util.join('\n\n', failure, util.join('\n', verdict, detail)))
 end
 

@@ -76,6 +76,7 @@ local function remember(setting, value)
   local change = name == 'model' and { model = parsed } or { options = { [name] = parsed } }
   local is_saved, problem, status = agent.session.save_settings(change)
   if not is_saved then return nil, problem, status end
+  value = type(parsed) == 'number' and tostring(parsed) or value
   local set = value_in(assert(agent.session.get_configured()), name)
   if set and set ~= value then
     local warning = 'Saved, but config.lua overrides it: %s stays %s until you remove that line.'
@@ -116,7 +117,7 @@ end
 local function settings(text)
   local name, value = text:match '^(%S+)%s*(.*)'
   if by_name[name] then return remember(by_name[name], value) end
-  if name then return util.refuse('Usage: /settings NAME VALUE, where NAME is one of: ' .. table.concat(names(), ', ')) end
+  if name then return util.refuse('Usage: /settings NAME VALUE, where NAME is any option, such as: ' .. table.concat(names(), ', ')) end
   if agent.ui.can_ask then return browse() end
   agent.ui.report('Settings', agent.text.columns(util.map(items(), function(item) return { item.label, item.value, item.hint } end)))
 end

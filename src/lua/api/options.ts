@@ -44,7 +44,7 @@ export function checkOptions({ addedOptions }: Draft, given: unknown): Partial<O
   return t.table('Options', { ...options.fields, ...Object.fromEntries(added) }).check(given, 'options')
 }
 
-const TYPES = { boolean: t.boolean, string: t.string, integer: t.integer(0), number: t.amount }
+const TYPES = { boolean: t.boolean, string: t.string, integer: t.integer(0, 2 ** 53), number: t.amount }
 
 const specFields = {
   name: t.matching(/^[a-z][a-z\d_]*$/, 'a name in lower case, such as review_depth'),

@@ -67,11 +67,11 @@ export const matching = (pattern: RegExp, expected: string): Type<string> =>
 
 export const text = matching(/\S/, 'a string that is not empty')
 
-export const integer = (min: number): Type<number> =>
+export const integer = (min: number, max = 2 ** 31 - 1): Type<number> =>
   simple(
     'integer',
-    `a whole number from ${min} to 2147483647`,
-    (value) => Number.isInteger(value) && Number(value) >= min && Number(value) < 2 ** 31,
+    `a whole number from ${min} to ${max}`,
+    (value) => Number.isInteger(value) && Number(value) >= min && Number(value) <= max,
   )
 
 /** @param parts the named tables in its signature */

@@ -1,4 +1,4 @@
-// The commands that hold a dialog of their own, or must work when the config's Lua does not. The rest are Lua, in
+// The commands that need more of the host than the actions give. The rest are Lua, in
 // lua/rille/commands. Each one's code loads when it is first run.
 import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'

@@ -131,3 +131,9 @@ test('stop ends a wait and its process, and no pcall swallows that', async () =>
   expect(await box.ask('/go')).toEqual({ status: 130, stdout: '', stderr: '' })
   await expect.poll(() => isRunning(Number(box.read('pid')))).toBe(false)
 })
+
+test("a Lua tool's unknown argument is named, and a wrong one is not taken for unknown", async () => {
+  const [result] = await (await sandbox()).results([call('task', { prompt: [1], description: 'x' })])
+  expect(result).toMatch(/prompt: the value type "array" is invalid[^:]* There is no property "description"\. The/)
+  expect(result).not.toContain('property "prompt"')
+})

@@ -92,8 +92,8 @@ describe('an option that a plugin declares', () => {
     const box = await sandbox()
     box.config(declared("'integer'", 2))
     expect((await box.ask('/settings depth 1.5')).stderr).toContain('options.depth must be a whole number')
-    await box.ask('/settings depth 5')
-    expect((await box.ask('/settings')).stdout).toMatch(/^depth +depth +5$/m)
+    await box.ask('/settings depth 5000000000')
+    expect((await box.ask('/settings')).stdout).toMatch(/^depth +depth +5000000000$/m)
   })
 
   test('keeps its value in a resumed session, for as long as that fits', async () => {
