@@ -11,6 +11,8 @@ if agent.ui.has_screen then
   end
 end
 
+agent.on('request_error', function(failure) return require 'rille.fallback'(failure) end)
+
 agent.add_tool {
   name = 'task',
   description = 'Hand a self-contained task to a sub-agent. It sees only the prompt and returns its final reply. '

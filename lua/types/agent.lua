@@ -80,7 +80,8 @@
 ---@field lua_tracebacks? boolean # An error in Lua comes with the calls that led to it. Default: `false`.
 ---@field stall_timeout_ms? integer # How long a model may send nothing before the request is retried. Default: `300000`.
 ---@field verify_timeout_ms? integer # How long a goal's `--verify` may run. Default: `600000`.
----@field max_retries? integer # How many times a failed request is retried. Default: `3`.
+---@field max_retries? integer # How many times a failed request is retried. Unless you set it, [an outage](models.md#failures) is waited out. Default: `3`.
+---@field fallback_models? string[] # The models that finish a turn whose own model keeps failing, in order. Default: `{}`.
 ---@field max_agents? integer # How many sub-agents of one agent run side by side. Default: `4`.
 
 ---@class rille.Option
@@ -706,6 +707,8 @@
 ---@field error string
 ---@field kind 'transient'|'overflow'|'final' # It may pass, the context window is full, or a retry would not help.
 ---@field attempt number # How many attempts at this request have failed, on any model.
+---@field failures number # How many have failed on this model.
+---@field retry_in_ms? number # How long Rille means to wait. Absent if it means to give up on this model.
 ---@field model string
 ---@field agent? string # A sub-agent's id, or nil for the main agent.
 
@@ -810,6 +813,7 @@
 
 ---@class rille.RequestErrorResult
 ---@field model? string
+---@field models? string[]
 ---@field wait_ms? integer
 
 ---@class rille.ToolCallResult

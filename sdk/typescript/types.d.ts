@@ -1403,9 +1403,13 @@ export interface Options {
    */
   verify_timeout_ms?: number
   /**
-   * How many times a failed request is retried. Default: `3`.
+   * How many times a failed request is retried. Unless you set it, [an outage](models.md#failures) is waited out. Default: `3`.
    */
   max_retries?: number
+  /**
+   * The models that finish a turn whose own model keeps failing, in order. Default: `{}`.
+   */
+  fallback_models?: string[]
   /**
    * How many sub-agents of one agent run side by side. Default: `4`.
    */

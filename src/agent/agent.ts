@@ -32,6 +32,8 @@ interface AgentHost {
   readonly log: SessionLog
   /** Whether anyone is there to answer a question. */
   readonly attended: boolean
+  /** Whether a person follows the session, who can stop a long wait. */
+  readonly interactive: boolean
   /** Rules granted for this session. */
   readonly granted: string[]
   /** By provider name. */

@@ -45,6 +45,9 @@ export async function compactIfNearlyFull(turn: Turn): Promise<void> {
 
 /** Throws the error again, unless it says that the window is full and a compaction has made room. */
 export async function compactAfterOverflow(turn: Turn, error: unknown): Promise<void> {
-  const overflowed = error instanceof ModelError && error.kind === 'overflow' && turn.settings.options.auto_compact
-  if (!overflowed || !(await (await compaction()).compact(turn, 'overflow'))) throw error
+  if (!(error instanceof ModelError && error.kind === 'overflow' && turn.settings.options.auto_compact)) throw error
+  // A retry takes back what was shown of the reply.
+  if (error.details.isMidReply)
+    turn.agent.show({ type: 'retry', attempt: 1, attempts: 1, delay_ms: 0, reason: error.message })
+  if (!(await (await compaction()).compact(turn, 'overflow'))) throw error
 }

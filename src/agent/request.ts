@@ -43,11 +43,11 @@ export function nextPrompt(turn: Turn): Prompt {
 /** The one door to a model: every request passes the `request` handlers and the budgets. */
 export async function askModel(turn: Turn, prompt: Prompt, ref = modelOf(turn)): Promise<AssistantMessage> {
   const retries = new Retries(turn, prompt.purpose === 'ask')
-  for (;;) {
+  for (let isFirst = true; ; isFirst = false) {
     checkBudgets(turn, 'request')
     const request = await buildRequest(turn, prompt, retries.fallbackModel ?? ref, retries)
     turn.signal.throwIfAborted()
-    if (!retries.fallbackModel) for (const budget of budgetsOf(turn)) budget.countStep?.()
+    if (isFirst) for (const budget of budgetsOf(turn)) budget.countStep?.()
     const reply = await requestReply(request)
     if (reply) return reply
   }
@@ -88,7 +88,7 @@ async function buildRequest(
     cacheKey: log.id,
     signal: turn.signal,
     emit: (event) => void (isStep && agent.emit(event)),
-    shouldRetry: (failure) => retries.after(failure, model.ref),
+    shouldRetry: (failure, isOutage) => retries.after(failure, model.ref, isOutage),
     beforeAttempt: () => checkBudgets(turn, 'request'),
     charge(usage, ms) {
       for (const budget of budgetsOf(turn)) budget.charge(usage, ms)

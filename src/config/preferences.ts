@@ -99,6 +99,7 @@ export class Preferences {
       providers,
       model,
       options,
+      hasOwnMaxRetries: [saved, draft, resumed, chosen].some((source) => source.options?.max_retries !== undefined),
       bare,
       onlyTools,
       appendedPrompt,

@@ -2,14 +2,14 @@
 import type { LanguageModelV3FinishReason } from '@ai-sdk/provider'
 
 /** After `broken` another attempt may do better. `abnormal` is every reason that is not known to be one of the others. */
-export type Ending = 'normal' | 'length' | 'filtered' | 'broken' | 'abnormal'
+export type Ending = 'normal' | 'length' | 'overflow' | 'filtered' | 'broken' | 'abnormal'
 
 /** In lower case, and for all protocols together, since a proxy may pass on the words of the provider behind it. */
 const REASONS: [Ending, string[]][] = [
   ['normal', ['stop', 'end_turn', 'stop_sequence', 'tool_calls', 'tool_call', 'tool_use', 'function_call']],
   // Servers for open models
   ['normal', ['eos', 'eos_token', 'end', 'complete', 'completed']],
-  ['length', ['length', 'max_tokens', 'max_output_tokens', 'model_length', 'model_context_window_exceeded']],
+  ['length', ['length', 'max_tokens', 'max_output_tokens', 'model_length']],
   ['filtered', ['content_filter', 'refusal', 'safety', 'sensitive', 'model_armor']],
   ['filtered', ['image_prohibited_content', 'image_recitation']],
   // The server gave up.
@@ -20,6 +20,7 @@ const REASONS: [Ending, string[]][] = [
 ]
 
 export function endingOf({ unified, raw }: LanguageModelV3FinishReason): Ending {
+  if (raw === 'model_context_window_exceeded') return 'overflow'
   if (unified === 'length') return 'length'
   if (unified === 'content-filter') return 'filtered'
   if (unified === 'error') return 'broken'

@@ -1,16 +1,19 @@
 import { fromJson } from '../core/json.ts'
 import { oneLine } from '../core/text.ts'
+import { namedWait } from './named-wait.ts'
 import type { Key, Model } from './resolve.ts'
 
 /** What in the history a refusal points to. */
 export type Blame = 'size' | 'image' | 'reasoning' | 'message' | 'unknown'
 
 interface Details {
-  /** Of a refusal of the key. */
+  /** Of a refusal of the key, the account or the prompt. */
   status?: number
   retryAfterMs?: number
-  /** The provider has no capacity just now, which takes longer to pass than other faults. */
-  isBusy?: boolean
+  /** Where it is the service's or the network's, and not the reply's. `busy` is a rate limit or an overload. */
+  cause?: 'busy' | 'plan' | 'fault' | 'unreachable'
+  /** The window filled while the reply was being written. */
+  isMidReply?: boolean
   blame?: Blame
   /** The context window that an overflow names. */
   window?: number
@@ -70,10 +73,15 @@ const BLAMES: [Blame, RegExp][] = [
   ['message', /(messages|input|contents)[.[]\d|content.(filter|policy|management|exists risk)|flagged|inappropriate/i],
 ]
 const ABOUT_THE_KEY = /\bkey\b|api.?key|token|credential|authenticat/i
-const OUT_OF_CREDIT = /insufficient_quota|credit.balance|insufficient balance|(spend|usage)_limit_(exceeded|reached)/i
+const OUT_OF_CREDIT =
+  /insufficient_quota|credit.balance|insufficient balance|spend_limit_(exceeded|reached)|limit: 0\b/i
+const AGAINST_POLICY = /content.(filter|policy)|flagged|invalid_prompt/i
+const SERVER_FAULT = /server.?error|internal|api_error|unavailable|time(d.)?out/i
+const PLAN_LIMIT = /usage_limit_(exceeded|reached)/i
 /** No wait helps a request that alone is over the limit. Groq answers it with 413, OpenAI with 429. */
 const OVER_A_MINUTES_TOKENS = /request too large.* on tokens per min/i
-const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH|EPROTO)$|CERT|SELF_SIGNED|ERR_TLS|UNABLE_TO/
+const UNREACHABLE =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EPROTO)$|CERT|SELF_SIGNED|ERR_TLS|UNABLE_TO/
 
 const numberIn = (pattern: RegExp, text: string): number | undefined =>
   Number(pattern.exec(text)?.[1]?.replaceAll(',', '')) || undefined
@@ -89,13 +97,13 @@ const networkCode = (failure: RawFailure | undefined): string | undefined =>
   failure &&
   (typeof failure.code === 'string' && /^[A-Z_]+$/.test(failure.code) ? failure.code : networkCode(failure.cause))
 
-function retryAfterMs({ responseHeaders: headers = {}, responseBody = '' }: RawFailure): number | undefined {
-  // Google puts the delay in the body.
-  const value = headers['retry-after'] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(responseBody)?.[1] ?? ''
-  const ms = Number(
-    headers['retry-after-ms'] ?? (/^[\d.]+$/.test(value) ? +value * 1000 : Date.parse(value) - Date.now()),
-  )
-  return Number.isFinite(ms) ? Math.max(0, Math.round(ms)) : undefined
+export const isUnreachable = (error: unknown): boolean => UNREACHABLE.test(networkCode(Object(error)) ?? '')
+
+/** For an address that has never answered. Servers meet the commonest mistake in one in many ways, none of them telling. */
+export function withAddressHint(failure: ModelError, { provider: { api, base_url = '' } }: Model): ModelError {
+  const isTelling = failure.kind === 'overflow' || Object.values(failure.details).some((each) => each !== undefined)
+  if (isTelling || !api.startsWith('openai') || /\/v\d/.test(base_url)) return failure
+  return new ModelError(`${failure.message} Its base_url probably has to end in /v1.`, failure.kind)
 }
 
 /** An error that the SDK left as JSON, because a cloud put it in its own form. Google's may come in a list. */
@@ -135,10 +143,11 @@ export function explainFailure(error: unknown, model: Model, key: Key): ModelErr
   if (code && UNREACHABLE.test(code)) {
     return new ModelError(
       `Cannot reach ${name} at ${address} (${code}); check that the server is running and the address is right.`,
-      'final',
+      'transient',
+      { cause: 'unreachable' },
     )
   }
-  if (code) return new ModelError(`The connection to ${name} broke (${code}).`, 'transient')
+  if (code) return new ModelError(`The connection to ${name} broke (${code}).`, 'transient', { cause: 'fault' })
   const blame = blameFor(status, everything)
   if (status === 401 || /API_KEY_INVALID/.test(everything) || (status === 403 && ABOUT_THE_KEY.test(words))) {
     return new ModelError(`${name} refused the request (${status}: ${said}); check ${key.source}.`, 'final', { status })
@@ -174,14 +183,21 @@ export function explainFailure(error: unknown, model: Model, key: Key): ModelErr
       'final',
     )
   }
-  if (OUT_OF_CREDIT.test(everything)) return new ModelError(`${heading}: ${said}.`, 'final')
-  const wait = retryAfterMs(failure)
+  if (OUT_OF_CREDIT.test(everything) || (status < 300 && AGAINST_POLICY.test(everything)))
+    return new ModelError(`${heading}: ${said}.`, 'final', { status })
+  const wait = namedWait(`${everything} ${JSON.stringify(failure.error ?? '')}`, failure.responseHeaders)
+  const named = `${everything} ${failure.type} ${failure.error?.type}`
+  if (PLAN_LIMIT.test(named))
+    return new ModelError(`${heading}: ${said}.`, 'transient', { retryAfterMs: wait, cause: 'plan' })
+  const isBusy = isThrottled || [402, 408, 502, 503, 504, 529].includes(status) || /overloaded/i.test(everything)
+  // An error inside a stream may be about the request, and so never pass.
+  const cause = isBusy ? 'busy' : status >= 300 || SERVER_FAULT.test(named) ? 'fault' : undefined
   // OpenRouter names a wait when the credit is only held by requests under way.
   const mayPass =
     status === 402 ? wait !== undefined : isThrottled || status < 300 || status >= 500 || [408, 409].includes(status)
   return new ModelError(`${heading}: ${said}.`, mayPass ? 'transient' : 'final', {
     retryAfterMs: wait,
-    isBusy: status === 503 || status === 529 || /overloaded/i.test(everything),
+    cause: mayPass ? cause : undefined,
     // A fault that may pass by itself is no reason to give up any of the history but an image.
     blame: isThrottled || (mayPass && blame !== 'image') ? undefined : blame,
   })

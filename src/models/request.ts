@@ -1,5 +1,6 @@
 import type { JSONSchema7, LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import { whenAborted } from '../core/async.ts'
+import { messageOf, UsageError } from '../core/errors.ts'
 import { merged } from '../core/merge.ts'
 import { estimateMessage, estimateMessages } from '../core/messages.ts'
 import { estimateTokens, formatDuration, oneLine } from '../core/text.ts'
@@ -7,7 +8,7 @@ import type { AgentEvent, Args, AssistantMessage, Usage } from '../core/types.ts
 import type { Options, ToolSpec } from '../settings/settings.ts'
 import { wireApi } from './cloud/apis.ts'
 import { estimatedUsage, findWindow, learnWindow, outputCaps, outputLimit, reportedUsage } from './facts.ts'
-import { explainFailure, ModelError } from './failures.ts'
+import { explainFailure, ModelError, withAddressHint } from './failures.ts'
 import { parseQuotas, type Quota } from './limits.ts'
 import { Omissions } from './omissions.ts'
 import { type PromptInput, toPrompt } from './prompt.ts'
@@ -33,8 +34,11 @@ export interface ModelRequest extends PromptInput {
   beforeAttempt(): void
   /** Called after each attempt, a failed one too. */
   charge(usage: Usage | undefined, ms: number): void
-  /** Resolves when the next attempt is due. False leaves the request unanswered, for another model to take. */
-  shouldRetry(failure: ModelError): Promise<boolean>
+  /**
+   * Resolves when the next attempt is due. False leaves the request unanswered, for another model to take.
+   * @param isOutage the attempt cost nothing, and the address is known to be right
+   */
+  shouldRetry(failure: ModelError, isOutage: boolean): Promise<boolean>
   onQuotas(quotas: Quota[]): void
   /** The keys of what this model has refused of the history. */
   omitted: readonly string[]
@@ -46,13 +50,19 @@ type Attempt = ModelRequest & { maxOutput?: number }
 
 const LEAST_OUTPUT_TOKENS = 1024
 
+/** The addresses at which a model has answered, if only to say that it is busy. */
+const answered = new Set<string>()
+const addressOf = ({ provider }: Model): string => `${provider.name} ${provider.base_url}`
+
 export const toolsAsText = (tools: readonly ToolSpec[]): string =>
   JSON.stringify(tools.map(({ name, description, parameters }) => ({ name, description, parameters })))
 
 export const estimateTools = (tools: readonly ToolSpec[]): number => estimateTokens(toolsAsText(tools))
 
-function checkEnding({ ending, stopReason }: ReplyBuilder, { provider }: Model): void {
+function checkEnding({ ending, stopReason }: ReplyBuilder, { id, provider }: Model): void {
   const reason = stopReason ? ` (${oneLine(stopReason)})` : ''
+  if (ending === 'overflow')
+    throw new ModelError(`The reply filled the context window of ${id}.`, 'overflow', { isMidReply: true })
   if (ending === 'broken') throw new ModelError(`The reply from ${provider.name} ended early${reason}.`, 'transient')
   if (ending === 'abnormal')
     throw new ModelError(`The reply from ${provider.name} did not end normally${reason}, so it was dropped.`, 'final')
@@ -102,7 +112,8 @@ async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder)
     if (headers) request.onQuotas(parseQuotas(headers))
     const cause = abort.signal.aborted ? abort.signal.reason : error
     abort.abort()
-    throw explainFailure(cause, model, request.key)
+    const failure = explainFailure(cause, model, request.key)
+    throw answered.has(addressOf(model)) || reply.stopReason ? failure : withAddressHint(failure, model)
   } finally {
     clearTimeout(watchdog)
     stopListening()
@@ -135,24 +146,31 @@ function lowerOutput({ details: { maxOutput, perMinute } }: ModelError, asked?: 
 }
 
 /** @param refused a key that expires and has just been refused, and so needs a refresh */
-async function connect(request: ModelRequest, refused?: string): Promise<{ key: Key; protocol: Protocol }> {
-  const { model, options, cacheKey, body, signal } = request
-  const { source, fresh } = request.key
-  const key = fresh ? { source, value: await fresh(signal, refused) } : request.key
-  const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
-  return { key, protocol }
+async function freshKey({ key, signal }: ModelRequest, refused?: string): Promise<Key | ModelError> {
+  try {
+    return key.fresh ? { source: key.source, value: await key.fresh(signal, refused) } : key
+  } catch (error) {
+    if (error instanceof UsageError || signal.aborted) throw error
+    return new ModelError(messageOf(error), 'transient', { cause: 'unreachable' })
+  }
 }
 
 /** One model's reply. When stopped it returns the text so far, marked as cut off and without calls. */
 export async function requestReply(request: ModelRequest): Promise<AssistantMessage | undefined> {
-  const { model, signal, emit } = request
-  let connection = await connect(request)
-  let mayRefresh = request.key.fresh !== undefined
+  const { model, options, cacheKey, body, signal, emit } = request
+  const address = addressOf(model)
   const omissions = new Omissions(request.messages, model.ref, request.omitted)
   let maxOutput = outputLimit(model)
   let formatRefusal: string | undefined
+  let refusedKey: string | undefined
   for (;;) {
-    const { key, protocol } = connection
+    // After a long wait, the token that the request began with has expired.
+    const key = await freshKey(request, refusedKey)
+    if (key instanceof ModelError) {
+      if (await request.shouldRetry(key, answered.has(address))) continue
+      return undefined
+    }
+    const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
     signal.throwIfAborted()
     request.beforeAttempt()
     const reply = new ReplyBuilder(protocol, emit)
@@ -164,6 +182,8 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
     const message = reply.message(model.ref)
     const usage = await usageOf(attempt, reply, message)
     request.charge(usage, ms)
+    const cause = failure?.details.cause
+    if (!failure || cause === 'busy' || cause === 'plan') answered.add(address)
     if (!failure) {
       if (omissions.notice) request.onOmitted(omissions.keys, omissions.notice)
       request.format?.onAccepted(formatRefusal)
@@ -175,11 +195,8 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
       const parts = message.parts?.filter(({ type }) => type !== 'tool_call')
       return { role: 'assistant', text, reasoning, parts, model: model.ref, cut_off: 'stopped' }
     }
-    if (mayRefresh && failure.details.status === 401) {
-      mayRefresh = false
-      connection = await connect(request, key.value)
-      continue
-    }
+    refusedKey = request.key.fresh && !refusedKey && failure.details.status === 401 ? key.value : undefined
+    if (refusedKey) continue
     if (failure.details.window) await learnWindow(model, failure.details.window)
     if (failure.details.maxOutput) outputCaps.set(model.ref, failure.details.maxOutput)
     const lower = lowerOutput(failure, maxOutput)
@@ -191,6 +208,7 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
       continue
     }
     if (isUntouched && (lower || omissions.tryAnother(failure))) continue
-    if (!(await request.shouldRetry(failure))) return undefined
+    const isOutage = cause !== undefined && !usage && answered.has(address)
+    if (!(await request.shouldRetry(failure, isOutage))) return undefined
   }
 }

@@ -16,6 +16,7 @@ import type { Workspace } from './workspace.ts'
 
 interface Needs {
   cwd: string
+  interactive: boolean
   events: Events
   questions: Questions
   config: LiveConfig
@@ -55,6 +56,7 @@ export class Agents {
       {
         log,
         attended: questions.attended,
+        interactive: this.needs.interactive,
         granted: [],
         quotas: this.quotas,
         lsp: this.needs.lsp,

@@ -72,6 +72,7 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
   const openTurns = new OpenTurns(() => agents.log)
   const agents: Agents = new Agents({
     ...{ cwd, events, questions, config, workspace, goals, mcp, lsp, onChange },
+    interactive: frontEnd.interactive ?? false,
     freshScope: () => queue.scope,
     caps: options.caps,
     openTurns,

@@ -12,8 +12,16 @@ export interface HookEvents {
     { model?: string; messages?: Message[]; body?: Args },
   ]
   request_error: [
-    { error: string; kind: string; attempt: number; model: string; agent?: string },
-    { model?: string; wait_ms?: number },
+    {
+      error: string
+      kind: string
+      attempt: number
+      failures: number
+      retry_in_ms?: number
+      model: string
+      agent?: string
+    },
+    { model?: string; models?: string[]; wait_ms?: number },
   ]
   step_end: [{ agent?: string; model?: string; usage?: Usage }, object]
   tool_call: [{ id: string; name: string; args: Args; agent?: string }, { args?: Args; block?: string; ask?: string }]

@@ -38,6 +38,7 @@ export const DEFAULT_OPTIONS = {
   stall_timeout_ms: 300_000,
   verify_timeout_ms: 600_000,
   max_retries: 3,
+  fallback_models: [] as string[],
   max_agents: 4,
 }
 
@@ -271,6 +272,8 @@ export class Draft {
 export interface Settings extends Readonly<Omit<Draft, 'options'>> {
   readonly options: Readonly<Options>
   readonly hooks: Hooks
+  /** The user has set `max_retries`, which then limits the wait for an outage too. */
+  readonly hasOwnMaxRetries?: boolean
   /** Imported variables, for shell commands. */
   readonly env?: Record<string, string>
   /** The real paths of the folders that were added to this session's workspace. */

@@ -19,6 +19,16 @@ async function tabTo(page, name) {
 }
 
 describe('what is shown', () => {
+  test('a wait for the provider is counted down, and Stop ends it', async () => {
+    const box = await sandbox({ status: 429, headers: { 'retry-after': '90' } })
+    const { page } = await openSession(box)
+    await page.send('go')
+    await page.shows(/Waiting for lab: next try in 8\ds/)
+    await page.getByRole('button', { name: 'Stop' }).click()
+    await page.getByText(/Waiting for lab/).waitFor({ state: 'detached' })
+    expect(box.model.requests).toHaveLength(1)
+  })
+
   test("a model's text never becomes HTML, a script's link or a request", async () => {
     const markup = '<img src=x onerror="window.ran=1"> <script>window.ran=1</script>'
     const box = await sandbox(

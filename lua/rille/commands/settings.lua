@@ -32,14 +32,20 @@ for index, pair in ipairs(LISTED) do
 end
 for _, option in ipairs(options) do listed[#listed + 1] = option.added and by_name[option.name] or nil end
 
+---@param value any
+---@return string?
+local function as_text(value)
+  if type(value) == 'boolean' then return value and 'on' or 'off' end
+  if type(value) == 'table' then return #value > 0 and table.concat(value, ' ') or 'none' end
+  return value and tostring(value)
+end
+
 ---@param settings rille.Configured
 ---@param name string
 ---@return string?
 local function value_in(settings, name)
   if name == 'model' then return settings.model end
-  local value = settings.options[name]
-  if type(value) == 'boolean' then return value and 'on' or 'off' end
-  return value and tostring(value)
+  return as_text(settings.options[name])
 end
 
 ---@return rille.Configured
@@ -63,6 +69,11 @@ local function parse(setting, text)
   local kind = setting.type
   if kind == 'boolean' then return ({ on = true, off = false })[text], 'one of: on, off' end
   if kind == 'string' then return text ~= '' and text or nil, 'some text' end
+  if kind == 'string[]' then
+    local words = {}
+    for word in (text == 'none' and '' or text):gmatch '[^%s,]+' do words[#words + 1] = word end
+    return text ~= '' and words or nil, 'a list of words, or none'
+  end
   if type(kind) == 'string' then return tonumber(text), 'a number' end
   return util.map(kind, function(each) return each == text and each end)[1], 'one of: ' .. table.concat(kind, ', ')
 end
@@ -76,7 +87,7 @@ local function remember(setting, value)
   local change = name == 'model' and { model = parsed } or { options = { [name] = parsed } }
   local is_saved, problem, status = agent.session.save_settings(change)
   if not is_saved then return nil, problem, status end
-  value = type(parsed) == 'number' and tostring(parsed) or value
+  value = assert(as_text(parsed))
   local set = value_in(assert(agent.session.get_configured()), name)
   if set and set ~= value then
     local warning = 'Saved, but config.lua overrides it: %s stays %s until you remove that line.'

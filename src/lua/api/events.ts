@@ -52,7 +52,7 @@ export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
     ifItThrows: 'The request is not sent.',
   },
   request_error: {
-    doc: "An attempt at a request has failed. `model` moves the request, and the rest of that agent's turn, to a model that has not failed it yet. `wait_ms` waits and tries again, whatever `max_retries` says. With neither, Rille retries, compacts or gives up as usual.",
+    doc: "An attempt at a request has failed. `model` moves the request, and the rest of that agent's turn, to a model that has not failed it yet. Without it, the first of `models` that has not, and that has a key, is taken. `wait_ms` waits and tries again, whatever `max_retries` says. With neither, Rille retries, compacts or gives up as usual.",
     payload: t.table('RequestErrorEvent', {
       error: t.string,
       kind: t.described(
@@ -60,10 +60,12 @@ export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
         'It may pass, the context window is full, or a retry would not help.',
       ),
       attempt: t.described(t.amount, 'How many attempts at this request have failed, on any model.'),
+      failures: t.described(t.amount, 'How many have failed on this model.'),
+      retry_in_ms: t.optional(t.amount, 'How long Rille means to wait. Absent if it means to give up on this model.'),
       model: t.string,
       agent,
     }),
-    returns: { model: t.optional(t.text), wait_ms: t.optional(t.integer(0)) },
+    returns: { model: t.optional(t.text), models: t.optional(t.list(t.text)), wait_ms: t.optional(t.integer(0)) },
     ifItThrows: REPORTED,
   },
   step_end: {

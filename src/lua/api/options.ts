@@ -22,7 +22,11 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   lua_tracebacks: [t.boolean, 'An error in Lua comes with the calls that led to it.'],
   stall_timeout_ms: [t.integer(50), 'How long a model may send nothing before the request is retried.'],
   verify_timeout_ms: [t.integer(50), "How long a goal's `--verify` may run."],
-  max_retries: [t.integer(0), 'How many times a failed request is retried.'],
+  max_retries: [
+    t.integer(0),
+    'How many times a failed request is retried. Unless you set it, [an outage](models.md#failures) is waited out.',
+  ],
+  fallback_models: [t.list(t.text), 'The models that finish a turn whose own model keeps failing, in order.'],
   max_agents: [t.integer(1), 'How many sub-agents of one agent run side by side.'],
 }
 
@@ -31,7 +35,7 @@ export const options = t.table(
   Object.fromEntries(
     Object.entries(OPTIONS).map(([name, [type, doc]]) => [
       name,
-      t.optional<unknown>(type, `${doc} Default: \`${DEFAULT_OPTIONS[name as keyof Options]}\`.`),
+      t.optional<unknown>(type, `${doc} Default: \`${String(DEFAULT_OPTIONS[name as keyof Options]) || '{}'}\`.`),
     ]),
   ),
 ) as t.Type<Partial<Options>>

@@ -2,7 +2,7 @@ import { abortable } from '../../core/async.ts'
 import { messageOf } from '../../core/errors.ts'
 import { oneLine } from '../../core/text.ts'
 import type { HttpRequest } from '../../system/http.ts'
-import { ModelError } from '../failures.ts'
+import { isUnreachable, ModelError } from '../failures.ts'
 import { type Connection, NO_KEY } from '../protocols/protocol.ts'
 import { endpoint, fetchForSdk } from '../sdk-fetch.ts'
 import { wellFormedJson } from '../well-formed.ts'
@@ -21,7 +21,10 @@ export async function cloudEndpoint({ model: { provider }, apiKey, body: added }
     return credentials.headersFor(new URL(url), body).catch((error) => {
       forgetAccount(provider)
       const said = oneLine(messageOf(error), 300).replace(/\.$/, '')
-      throw new ModelError(`${provider.name} could not sign in with ${credentials.source} (${said}).`, 'final')
+      const message = `${provider.name} could not sign in with ${credentials.source} (${said}).`
+      throw isUnreachable(error)
+        ? new ModelError(message, 'transient', { cause: 'unreachable' })
+        : new ModelError(message, 'final')
     })
   }
 

@@ -84,7 +84,7 @@ test('retries are shown, and a failed attempt leaves no text', async () => {
     'Recovered.',
   )
   const chat = await openChat(box, ['go'])
-  await chat.settlesOn(/lab answered 529.*Retry 1 of 3.*Retry 2 of 3.*Recovered/s)
+  await chat.settlesOn(/lab answered 529.*Retry 1 in.*Retry 2 in.*Recovered/s)
   expect(chat.text).not.toContain('Lost words')
 })
 

@@ -52,7 +52,7 @@ describe('request_error', () => {
     expect([status, models(box)]).toEqual([0, ['m', 'spare', 'spare', 'm']])
     expect(stderr).toMatch(/Down\..* Switching to lab\/spare/)
     expect(seen(box)).toEqual([
-      { error: expect.stringContaining('Down.'), kind: 'transient', attempt: 1, model: 'lab/m' },
+      { error: expect.stringContaining('Down.'), kind: 'transient', attempt: 1, failures: 1, model: 'lab/m' },
     ])
   })
 
@@ -87,14 +87,14 @@ describe('request_error', () => {
   })
 
   test.each([
-    [`error 'broke'`, 'broke'],
-    ['return { wait_ms = -1 }', 'wait_ms must be a whole number'],
-    [`return { model = 'nowhere/x' }`, 'nowhere'],
+    [`error 'broke'`, 'request_error handler failed: .*broke'],
+    ['return { wait_ms = -1 }', 'request_error handler failed: .*wait_ms must be a whole number'],
+    [`return { model = 'nowhere/x' }`, 'Cannot fall back on nowhere/x'],
   ])('a bad handler is reported, and the failure stands: %s', async (lua, cause) => {
     const box = await handling(lua, down)
     const { status, stderr } = await box.ask('go')
     expect([status, models(box)]).toEqual([1, ['m']])
-    expect(stderr).toMatch(new RegExp(`request_error handler failed: .*${cause}.*\\n.*Down\\.`, 's'))
+    expect(stderr).toMatch(new RegExp(`${cause}.*\\n.*Down\\.`, 's'))
   })
 })
 

@@ -162,7 +162,7 @@ describe('failures', () => {
   })
 
   test.each([
-    [{ status: 502, headers: { 'retry-after': '0' } }, 4, 'lab answered 502'],
+    [{ status: 500, headers: { 'retry-after': '0' } }, 4, 'lab answered 500'],
     [{ status: 429, headers: { 'retry-after': '3600' } }, 1, 'Try again in 1h 0m'],
     [{ status: 429, error: { code: 'insufficient_quota' } }, 1, 'lab answered 429'],
     [{ text: 'Half', finish: 'error' }, 4, 'ended early (error)'],

@@ -90,7 +90,9 @@ class Options(TypedDict):
     verify_timeout_ms: NotRequired[int]
     """How long a goal's `--verify` may run. Default: `600000`."""
     max_retries: NotRequired[int]
-    """How many times a failed request is retried. Default: `3`."""
+    """How many times a failed request is retried. Unless you set it, [an outage](models.md#failures) is waited out. Default: `3`."""
+    fallback_models: NotRequired[list[str]]
+    """The models that finish a turn whose own model keeps failing, in order. Default: `{}`."""
     max_agents: NotRequired[int]
     """How many sub-agents of one agent run side by side. Default: `4`."""
 
