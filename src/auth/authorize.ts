@@ -22,6 +22,8 @@ interface Flow extends BrowserStep {
   takes: 'address' | 'code' | 'either'
   /** Gives the page to open. */
   start(redirectUri: string, state: string): Promise<URL>
+  /** Throws if nothing in the answer may be used. */
+  check?(answer: URLSearchParams): void
 }
 
 export class Cancelled extends Error {}
@@ -80,6 +82,7 @@ export async function authorize(flow: Flow, user: User): Promise<URLSearchParams
     const answer = await eitherSignal(user.signal, waiting.signal, (signal) => pasted(flow, state, user, signal)).catch(
       (error) => arrived ?? Promise.reject(error),
     )
+    flow.check?.(answer)
     if (answer.has('error')) throw new Error(`it was refused (${asReason(answer.get('error')) ?? 'no reason given'})`)
     return answer
   } finally {

@@ -1,7 +1,12 @@
 // Sends an MCP server its token. The SDK's transport could, but would refresh without a lock and start a sign-in unasked.
 import { createHash } from 'node:crypto'
-import { extractWWWAuthenticateParams, refreshAuthorization } from '@modelcontextprotocol/sdk/client/auth.js'
-import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js'
+import {
+  extractWWWAuthenticateParams,
+  type FetchLike,
+  refreshAuthorization,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client'
+import { messageOf } from '../core/errors.ts'
 import type { McpServer } from '../settings/settings.ts'
 import { save } from './locked.ts'
 import { type SignInFile, signInFile } from './saved.ts'
@@ -49,11 +54,14 @@ export function withSignIn(server: McpServer, fetch: FetchLike): FetchLike {
     // Ending a session is not worth a refresh, which Rille might not stay for.
     if (init.method === 'DELETE') return sendWith(account.file.read().grant?.access_token)
     const signal = init.signal ?? new AbortController().signal
-    let token = await accessToken(account, signal)
+    // The SDK passes this kind of error on as it is, so that the handshake knows not to try another way.
+    const tokenFor = (refused?: string): Promise<string | undefined> =>
+      accessToken(account, signal, refused).catch((error) => Promise.reject(new UnauthorizedError(messageOf(error))))
+    let token = await tokenFor()
     let response = await sendWith(token)
     if (response.status === 401 && token) {
       await response.body?.cancel()
-      token = await accessToken(account, signal, token)
+      token = await tokenFor(token)
       response = await sendWith(token)
     }
     if (response.ok) return response
@@ -61,8 +69,9 @@ export function withSignIn(server: McpServer, fetch: FetchLike): FetchLike {
     const lacksScope = response.status === 403 && error === 'insufficient_scope'
     if (response.status !== 401 && !lacksScope) return token ? withoutToken(response, token) : response
     await response.body?.cancel()
-    if (!lacksScope) throw new Error(`it ${token ? 'refused the sign-in' : 'wants a sign-in (401)'}; ${advice}`)
+    if (!lacksScope)
+      throw new UnauthorizedError(`it ${token ? 'refused the sign-in' : 'wants a sign-in (401)'}; ${advice}`)
     await save(account.file, { wanted_scope: joinScopes(account.file.read().grant?.scope, scope) })
-    throw new Error(`it wants more access than the sign-in gave; ${advice}`)
+    throw new UnauthorizedError(`it wants more access than the sign-in gave; ${advice}`)
   }
 }

@@ -2,11 +2,12 @@
 import {
   auth,
   extractWWWAuthenticateParams,
+  type OAuthClientInformationMixed,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
+  type OAuthTokens,
   selectClientAuthMethod,
-} from '@modelcontextprotocol/sdk/client/auth.js'
-import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js'
+} from '@modelcontextprotocol/client'
 import type { McpServer } from '../settings/settings.ts'
 import { follow } from '../system/http.ts'
 import { authorize, type User } from './authorize.ts'
@@ -20,6 +21,8 @@ const PROBE_TIMEOUT_MS = 30_000
 
 /** What the SDK learns in one sign-in. Nothing is saved until it has worked, so a failed one costs no earlier one. */
 class Attempt implements OAuthClientProvider {
+  /** The SDK would write over the screen. */
+  readonly sdkLogger = {}
   redirectUrl = ''
   sentState = ''
   page?: URL
@@ -36,6 +39,7 @@ class Attempt implements OAuthClientProvider {
   get clientMetadata(): OAuthClientProvider['clientMetadata'] {
     return {
       client_name: 'Rille',
+      application_type: 'native',
       redirect_uris: [this.redirectUrl],
       grant_types: ['authorization_code', 'refresh_token'],
       response_types: ['code'],
@@ -56,6 +60,27 @@ class Attempt implements OAuthClientProvider {
       throw new Error(
         `it registers no clients; register one yourself, and give ${this.server.name} its oauth.client_id`,
       )
+    if (metadata && !metadata.code_challenge_methods_supported)
+      throw new Error('the service does not say that it supports PKCE')
+    // The config's client belongs to the service that it was last used with.
+    const { grant } = mcpFile(this.server).read()
+    const issuer = metadata?.issuer ?? discovered.authorizationServerUrl
+    if (grant && grant.client.client_id === this.client?.client_id && grant.server.issuer !== issuer)
+      throw new Error(
+        `its oauth.client_id belongs to ${grant.server.issuer}, and it now names another service; if that is right, run /logout mcp:${this.server.name} first`,
+      )
+  }
+
+  /** Whether the service promises to name itself in each answer, which a code alone does not do. */
+  get namesItself(): boolean {
+    return this.discovered?.authorizationServerMetadata?.authorization_response_iss_parameter_supported === true
+  }
+
+  /** Neither a code nor an error from another service is used (RFC 9207). */
+  checkIssuer(answer: URLSearchParams): void {
+    const issuer = this.discovered?.authorizationServerMetadata?.issuer
+    const named = answer.get('iss') ?? (this.namesItself ? undefined : issuer)
+    if (issuer && named !== issuer) throw new Error('another service answered than was asked')
   }
 
   saveClientInformation(client: OAuthClientInformationMixed): void {
@@ -128,10 +153,17 @@ export async function signInToMcp(server: McpServer, user: User): Promise<void> 
     if (!attempt.page) throw new Error('the service names no address to sign in at')
     return attempt.page
   }
-  const answer = await authorize({ ...server.oauth, takes: 'either', start }, user)
-  // A code from another service must not be handed to this one (RFC 9207).
-  const issuer = attempt.discoveryState()?.authorizationServerMetadata?.issuer
-  if (issuer && (answer.get('iss') ?? issuer) !== issuer) throw new Error('another service answered than was asked')
-  await auth(attempt, { ...options, authorizationCode: answer.get('code') ?? '' })
+  const answer = await authorize(
+    {
+      ...server.oauth,
+      start,
+      check: (given) => attempt.checkIssuer(given),
+      get takes() {
+        return attempt.namesItself ? 'address' : 'either'
+      },
+    },
+    user,
+  )
+  await auth(attempt, { ...options, authorizationCode: answer.get('code') ?? '', iss: answer.get('iss') ?? undefined })
   await save(file, { name: `mcp:${server.name}`, grant: attempt.grant })
 }

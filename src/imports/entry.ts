@@ -51,7 +51,15 @@ export type Effect =
   | { kind: 'env'; name: string; value: string }
   | { kind: 'directory'; dir: string }
   /** As it was written, before any variable is expanded. */
-  | { kind: 'server'; name: string; written: Args; env: Record<string, string>; precedence: number; scripts: string[] }
+  | {
+      kind: 'server'
+      name: string
+      written: Args
+      env: Record<string, string>
+      cwd?: string
+      precedence: number
+      scripts: string[]
+    }
   | { kind: 'servers-off'; name: string }
 
 /** One thing that a file says. Without an effect it is not used, and has a reason. */

@@ -41,9 +41,11 @@ export function readServers(file: JsonFile, node: Node | undefined, source: Sour
     else {
       const env = variablesOf(source, site)
       const words = [written.command ?? [], written.args ?? []].flat().map((word) => withVariables(String(word), env))
-      const places = { cwd: site.cwd, top: site.root, hooksDir: join(source.dir, '.claude', 'hooks') }
+      // The relative paths in a .mcp.json are written for its own folder.
+      const cwd = source.kind === 'servers' ? source.dir : undefined
+      const places = { cwd: cwd ?? site.cwd, top: site.root, hooksDir: join(source.dir, '.claude', 'hooks') }
       const scripts = source.owner === 'repository' ? scriptsOf(words, places) : []
-      file.use(at, what, { kind: 'server', name, written, env, precedence, scripts })
+      file.use(at, what, { kind: 'server', name, written, env, cwd, precedence, scripts })
       for (const key of Object.keys(written).filter((each) => !KNOWN_FIELDS.includes(each)))
         file.leave(at, `${key} of the ${what}`, 'the server runs without it')
     }
@@ -97,7 +99,7 @@ export function readState(source: Source, site: Site): Entry[] {
 
 /** Expands `${VAR}` and `${VAR:-default}` in every field. Throws why the server cannot start. */
 export function serverFrom(
-  { name, written, env }: Extract<Effect, { kind: 'server' }>,
+  { name, written, env, cwd }: Extract<Effect, { kind: 'server' }>,
   added: NodeJS.ProcessEnv,
 ): McpServer {
   const variables = { ...process.env, ...added, ...env }
@@ -112,7 +114,7 @@ export function serverFrom(
   const common = { name, ...(Number(written.timeout) >= 1000 && { timeout_ms: Number(written.timeout) }) }
   if (!written.url) {
     const args = [written.args ?? []].flat().map(expand)
-    return { ...common, command: expand(written.command), args, env: { ...env, ...table(written.env) } }
+    return { ...common, command: expand(written.command), args, cwd, env: { ...env, ...table(written.env) } }
   }
   const url = expand(written.url)
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Error('its url must start with http:// or https://')

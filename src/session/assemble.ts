@@ -32,7 +32,12 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
   const onChange = (): void => announceUpdate(parts)
   const events = new Events(cwd)
   const questions = new Questions(events.emit, frontEnd.attended)
-  const mcp = new McpServers(cwd, events.emit, () => void (isClosing() || onChange()))
+  const mcp = new McpServers(
+    cwd,
+    events.emit,
+    () => void (isClosing() || onChange()),
+    async (...asked) => (await import('./mcp/elicitation.ts')).elicit(parts, ...asked),
+  )
   const lsp = new LanguageServers()
   const tasks = new Tasks()
   const config: LiveConfig = new LiveConfig({

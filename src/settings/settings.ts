@@ -155,6 +155,8 @@ export interface McpServer {
   command?: string
   args?: string[]
   env?: Record<string, string>
+  /** Where the command runs, if not in the session's folder. */
+  cwd?: string
   url?: string
   headers?: Record<string, string>
   oauth?: BrowserStep & { client_id?: string; client_secret?: string; scope?: string }

@@ -21,6 +21,7 @@ async function authority() {
     'POST /oauth/register'({ body }) {
       const client = { ...JSON.parse(body), client_id: `client-${service.clients.size}` }
       expect(client.grant_types).toContain('refresh_token')
+      expect(client.application_type).toBe('native')
       service.clients.set(client.client_id, client)
       return json(client, 201)
     },
@@ -59,6 +60,7 @@ export async function guardedServer() {
         'tools/list': { tools: TOOLS },
         'tools/call': { content: [{ type: 'text', text: `${params?.name} with ${grant.scope}` }] },
       }
+      if (!results[method]) return json({ jsonrpc: '2.0', id, error: { code: -32601, message: 'Method not found' } })
       return json({ jsonrpc: '2.0', id, result: results[method] })
     },
   })

@@ -1,5 +1,5 @@
 // The names under which the servers' prompts and resources are offered.
-import type { Prompt } from '@modelcontextprotocol/sdk/types.js'
+import type { Prompt } from '@modelcontextprotocol/client'
 import { templateCommand } from '../../context/templates.ts'
 import { inert, oneLine } from '../../core/text.ts'
 import type { Warning } from '../../core/types.ts'

@@ -2,8 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util'
 import { crc32 } from 'node:zlib'
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js'
-import { fromJson } from '../../core/json.ts'
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
+import { fromJson, isObject } from '../../core/json.ts'
 import { isUsableImage } from '../../core/messages.ts'
 import type { Image, ToolOutput } from '../../core/types.ts'
 
@@ -25,10 +25,10 @@ function textOf(block: ContentBlock): string {
 }
 
 /** Servers are meant to repeat their data as text. Their frameworks put a bare value or a list under one key. */
-function isRepeated(data: Record<string, unknown>, content: ContentBlock[]): boolean {
+function isRepeated(data: unknown, content: ContentBlock[]): boolean {
   const texts = content.flatMap((block) => (block.type === 'text' ? block.text : []))
   const values = texts.map((text) => fromJson(text, text))
-  const forms = Object.keys(data).length === 1 ? [data, ...Object.values(data)] : [data]
+  const forms = isObject(data) && Object.keys(data).length === 1 ? [data, ...Object.values(data)] : [data]
   const said = [...texts, ...values, texts, values, content]
   const asJson = [JSON.stringify(data), JSON.stringify(data, null, 2)]
   return (
@@ -39,7 +39,7 @@ function isRepeated(data: Record<string, unknown>, content: ContentBlock[]): boo
 
 export function outputOf({ content = [], structuredContent, isError }: CallToolResult): ToolOutput {
   const images = content.flatMap(imagesIn)
-  const isNews = structuredContent && (content.length === 0 || !isRepeated(structuredContent, content))
+  const isNews = structuredContent !== undefined && (content.length === 0 || !isRepeated(structuredContent, content))
   const text = [...content.map(textOf), ...(isNews ? [JSON.stringify(structuredContent)] : [])].join('\n')
   return { text, is_error: isError, ...(images.length > 0 && { images }) }
 }

@@ -2,10 +2,8 @@
 
 import { once } from 'node:events'
 import { Readable, type Writable } from 'node:stream'
-import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js'
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
+import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client'
+import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio'
 import { withSignIn } from '../../auth/mcp-fetch.ts'
 import { abortable } from '../../core/async.ts'
 import type { McpServer } from '../../settings/settings.ts'
@@ -13,9 +11,12 @@ import { requestOf, responseOf } from '../../system/as-fetch.ts'
 import { follow } from '../../system/http.ts'
 import { expandHome } from '../../system/paths.ts'
 import { signalGroup, spawnGroup, whenClosed } from '../../system/process.ts'
+import { stdioTransport } from './stdio.ts'
 
 export interface Link {
-  transport: Transport
+  isRemote: boolean
+  /** A handshake that fails closes its transport, so each needs its own. */
+  newTransport(): Transport
   stderrTail(): string
   end(): Promise<void>
 }
@@ -39,7 +40,7 @@ const briefly = (work: Promise<unknown>): Promise<unknown> =>
 function overStdio({ command = '', args = [], env }: McpServer, cwd: string): Link {
   const group = spawnGroup([command, ...args].map(expandHome), cwd, { ...inheritedEnvironment(), ...env }, 'pipe')
   const { child, stdin } = group
-  const transport = new StdioServerTransport(group.stdout, stdin?.on('error', () => {}) as Writable)
+  stdin?.on('error', () => {})
   let stderr = ''
   group.stderr.on('data', (chunk) => {
     stderr = (stderr + chunk).slice(-STDERR_CHARS)
@@ -47,9 +48,10 @@ function overStdio({ command = '', args = [], env }: McpServer, cwd: string): Li
   const exited = once(child, 'exit')
     .catch(() => {})
     .then(() => signalGroup(child, 'SIGKILL'))
-  void whenClosed(group).then(() => transport.close())
+  const closed = whenClosed(group)
   return {
-    transport,
+    isRemote: false,
+    newTransport: () => stdioTransport(group.stdout, stdin as Writable, closed),
     stderrTail: () => stderr.trim(),
     async end() {
       stdin?.end()
@@ -69,8 +71,23 @@ async function proxiedFetch(url: string | URL, init: RequestInit = {}): Promise<
 
 function overHttp(url: string, server: McpServer): Link {
   const fetch = withSignIn(server, proxiedFetch)
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: server.headers }, fetch })
-  return { transport, stderrTail: () => '', end: async () => void (await briefly(transport.terminateSession())) }
+  let transport: StreamableHTTPClientTransport | undefined
+  let hasEnded = false
+  return {
+    isRemote: true,
+    newTransport() {
+      if (hasEnded) throw new Error('it has been closed')
+      transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: server.headers }, fetch })
+      return transport
+    },
+    stderrTail: () => '',
+    async end() {
+      hasEnded = true
+      if (transport) await briefly(transport.terminateSession())
+      // During a probe, the client does not hold the transport yet.
+      await transport?.close()
+    },
+  }
 }
 
 export const linkTo = (server: McpServer, cwd: string): Link =>

@@ -1,5 +1,4 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js'
+import { type Client, specTypeSchemas } from '@modelcontextprotocol/client'
 import { messageOf } from '../../core/errors.ts'
 import { isObject } from '../../core/json.ts'
 import { oneLine } from '../../core/text.ts'
@@ -38,7 +37,7 @@ export async function listTools(client: Client, timeout: number, warn: (trouble:
   const cursors = new Set<string>()
   let cursor: string | undefined
   for (let idlePages = 0; ; ) {
-    const page = await client.request({ method: 'tools/list', params: { cursor } }, ResultSchema, { timeout })
+    const page = await client.request({ method: 'tools/list', params: { cursor } }, specTypeSchemas.Result, { timeout })
     if (!Array.isArray(page.tools)) throw new Error('its answer to tools/list holds no list of tools')
     const known = byName.size
     page.tools.forEach(add)

@@ -1,6 +1,6 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js'
+import { type Client, specTypeSchemas } from '@modelcontextprotocol/client'
 import { plural, withCommas } from '../../core/text.ts'
+import type { Timed } from './requests.ts'
 
 /** What prompts and resources need of a connection. */
 export interface Peer {
@@ -9,6 +9,8 @@ export interface Peer {
   timeout: number
   /** Sends again, in a new session, if the server has forgotten this one. */
   inSession<T>(attempt: () => Promise<T>): Promise<T>
+  /** The same, for a request during which the server may have questions for the user. */
+  request<T>(stop: AbortSignal, send: (options: Timed) => Promise<T>): Promise<T>
   /** This gives, and `warn` takes, what follows "The MCP server NAME". */
   explain(error: unknown): string
   /** Says each thing once. */
@@ -18,7 +20,7 @@ export interface Peer {
 
 interface Listing<T> {
   kind: 'prompts' | 'resources'
-  schema: { safeParse(entry: unknown): { data?: T } }
+  isValid(entry: unknown): entry is T
   keyOf(item: T): string
   max: number
 }
@@ -79,7 +81,7 @@ export class OfferList<T> {
   /** Not the SDK's own listing, which refuses a whole page for one odd entry. */
   private async fetchInto(found: Map<string, T>): Promise<void> {
     const { client, timeout, inSession, warn } = this.peer
-    const { kind, schema, keyOf, max } = this.listing
+    const { kind, isValid, keyOf, max } = this.listing
     const deadline = Date.now() + timeout
     const cursors = new Set<string | undefined>()
     for (let cursor: string | undefined; !cursors.has(cursor); ) {
@@ -87,13 +89,12 @@ export class OfferList<T> {
         return warn(`was still listing its ${kind} after ${plural(cursors.size, 'page')}, so the rest are left out`)
       cursors.add(cursor)
       const request = { method: `${kind}/list`, params: { cursor } }
-      const page = await inSession(() => client.request(request, ResultSchema, { timeout }))
+      const page = await inSession(() => client.request(request, specTypeSchemas.Result, { timeout }))
       const entries = page[kind]
       if (!Array.isArray(entries)) throw new Error(`its answer holds no list of ${kind}`)
       for (const entry of entries) {
-        const item = schema.safeParse(entry).data
-        if (!item) warn(`lists malformed ${kind}, which are left out`)
-        else if (found.size < max) found.set(keyOf(item), item)
+        if (!isValid(entry)) warn(`lists malformed ${kind}, which are left out`)
+        else if (found.size < max) found.set(keyOf(entry), entry)
         else return warn(`lists more than ${withCommas(max)} ${kind}, so the rest are left out`)
       }
       // The first page has no cursor either, so the last one ends the loop.

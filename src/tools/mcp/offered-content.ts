@@ -1,5 +1,5 @@
 // A prompt's messages and a resource's contents, as the text and images of one message.
-import type { ContentBlock, GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/sdk/types.js'
+import type { ContentBlock, GetPromptResult, ReadResourceResult } from '@modelcontextprotocol/client'
 import { messageOf } from '../../core/errors.ts'
 import { formatBytes, tagged } from '../../core/text.ts'
 import type { ToolOutput } from '../../core/types.ts'

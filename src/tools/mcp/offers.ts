@@ -1,16 +1,13 @@
 // What a server offers the user, and not the model: prompts and resources.
 import {
   type GetPromptResult,
-  ListPromptsResultSchema,
-  ListResourcesResultSchema,
+  isSpecType,
   type Prompt,
-  PromptListChangedNotificationSchema,
   type ReadResourceResult,
   type Resource,
-  ResourceListChangedNotificationSchema,
-} from '@modelcontextprotocol/sdk/types.js'
-import { eitherSignal } from '../../core/async.ts'
+} from '@modelcontextprotocol/client'
 import { OfferList, type Peer } from './offer-list.ts'
+import type { Timed } from './requests.ts'
 
 const MAX_PROMPTS = 500
 const MAX_RESOURCES = 5000
@@ -23,18 +20,18 @@ export class Offers {
   constructor(private readonly peer: Peer) {
     this.prompts = new OfferList(peer, {
       kind: 'prompts',
-      schema: ListPromptsResultSchema.shape.prompts.element,
+      isValid: isSpecType.Prompt,
       keyOf: ({ name }) => name,
       max: MAX_PROMPTS,
     })
     this.resources = new OfferList(peer, {
       kind: 'resources',
-      schema: ListResourcesResultSchema.shape.resources.element,
+      isValid: isSpecType.Resource,
       keyOf: ({ uri }) => uri,
       max: MAX_RESOURCES,
     })
-    peer.client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.prompts.invalidate())
-    peer.client.setNotificationHandler(ResourceListChangedNotificationSchema, () => this.resources.invalidate())
+    peer.client.setNotificationHandler('notifications/prompts/list_changed', () => this.prompts.invalidate())
+    peer.client.setNotificationHandler('notifications/resources/list_changed', () => this.resources.invalidate())
   }
 
   getPrompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<GetPromptResult> {
@@ -42,7 +39,7 @@ export class Offers {
   }
 
   readResource(uri: string, signal: AbortSignal): Promise<ReadResourceResult> {
-    return this.ask(signal, (options) => this.peer.client.readResource({ uri }, options))
+    return this.ask(signal, (options) => this.peer.client.readResource({ uri }, { ...options, cacheMode: 'bypass' }))
   }
 
   /** What the server suggests for an argument. It is asked at every key, so a failure only means no suggestion. */
@@ -55,10 +52,10 @@ export class Offers {
       .catch(() => [])
   }
 
-  private async ask<T>(stop: AbortSignal, send: (options: { signal: AbortSignal; timeout: number }) => Promise<T>) {
+  private async ask<T>(stop: AbortSignal, send: (options: Timed) => Promise<T>): Promise<T> {
     const { peer } = this
     try {
-      return await peer.inSession(() => eitherSignal(stop, stop, (signal) => send({ signal, timeout: peer.timeout })))
+      return await peer.request(stop, send)
     } catch (error) {
       stop.throwIfAborted()
       throw new Error(`The MCP server ${peer.name} ${peer.explain(error)}`)

@@ -6,7 +6,7 @@ import { plural } from '../../core/text.ts'
 import type { Emit } from '../../core/types.ts'
 import type { McpServer } from '../../settings/settings.ts'
 import type { Tool } from '../tool.ts'
-import type { McpConnection } from './connection.ts'
+import type { Elicit, McpConnection } from './connection.ts'
 import type { Offers } from './offers.ts'
 
 /** Lets the prompt appear before the SDK's code loads. */
@@ -28,6 +28,7 @@ class Server {
     cwd: string,
     private readonly warn: (text: string) => void,
     private readonly onListed: () => void,
+    private readonly elicit: Elicit,
   ) {
     this.started = this.start(cwd).catch((error) => this.noteTrouble(`could not start (${messageOf(error)})`, true))
   }
@@ -60,6 +61,7 @@ class Server {
       cwd,
       (trouble, isFatal) => this.noteTrouble(trouble, isFatal),
       this.onListed,
+      this.elicit,
     )
     await this.connection.start()
     if (this.status === 'starting') this.status = 'ready'
@@ -84,6 +86,7 @@ export class McpServers {
     private readonly emit: Emit,
     /** A server has listed its prompts or resources anew. */
     private readonly onListed: () => void,
+    private readonly elicit: Elicit,
   ) {}
 
   get all(): Pick<Server, 'config' | 'status' | 'state' | 'tools' | 'offers' | 'started'>[] {
@@ -97,7 +100,7 @@ export class McpServers {
     for (const config of wanted) {
       const old = before.get(config.name)
       const isKept = old && old.status !== 'failed' && config.name !== restart && isDeepStrictEqual(old.config, config)
-      this.servers.set(config.name, isKept ? old : new Server(config, this.cwd, this.warn, this.onListed))
+      this.servers.set(config.name, isKept ? old : new Server(config, this.cwd, this.warn, this.onListed, this.elicit))
     }
     for (const [name, old] of before) if (this.servers.get(name) !== old) void old.close()
   }

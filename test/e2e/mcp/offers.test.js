@@ -133,7 +133,7 @@ describe('prompts', () => {
   })
 
   test.each([
-    ['fails', 'fail', 'The MCP server docs failed: MCP error -32002: Not here'],
+    ['fails', 'fail', 'The MCP server docs failed: Not here'],
     ['is silent', 'hang', 'The MCP server docs did not answer within 2'],
     ['gives nothing', { messages: [] }, 'the server gave an empty prompt'],
   ])('when a server %s, nothing is sent', async (_, go, sentence) => {
@@ -207,7 +207,7 @@ describe('resources', () => {
   })
 
   test.each([
-    [resources({}), 'failed: MCP error -32002: Not here'],
+    [resources({}), 'failed: Not here'],
     [{}, 'has no resources'],
     [{ resources: [], answers: { 'n://a': 'hang' } }, 'did not answer within 2'],
   ])('with %j, the message goes without it', async (script, sentence) => {

@@ -134,6 +134,8 @@ test("a service that registers no clients takes the config's, with its secret, p
 
 test.each([
   ['another service answered', {}, (back) => back.replace(/iss=.*/, 'iss=elsewhere')],
+  ['another service answered', {}, (back) => back.replace(/iss=.*/, 'iss=elsewhere&error=access_denied')],
+  ['another service answered', { metadata: { authorization_response_iss_parameter_supported: true } }, (back) => back.replace(/&iss=.*/, '')],
   ["the service's answer does not follow OAuth", { token: () => ({ ...json({}), body: `${SECRET}=1` }) }],
   ['the service answered 500.', { token: () => json(SECRET, 500) }],
 ])('a sign-in fails when %s', async (message, changes, alter = (back) => back) => {
@@ -143,6 +145,27 @@ test.each([
   await fetch(alter(await consent(await browser.next())))
   await chat.shows(`The sign-in to far failed: ${message}`)
   expect(chat.raw).not.toContain(SECRET)
+})
+
+test.each([
+  ['the service does not say that it supports PKCE', { code_challenge_methods_supported: undefined }],
+  ['Issuer mismatch', { issuer: 'http://127.0.0.1:1' }],
+])('no page is opened when: %s', async (message, metadata) => {
+  const { service, browser, login } = await guardedBox()
+  service.metadata = metadata
+  await (await login()).shows(message)
+  expect([browser.opened(), service.clients.size]).toEqual([[], 0])
+})
+
+test("the config's client is not taken to another service", async () => {
+  const { service, browser, configure, login, signIn } = await guardedBox()
+  const port = await freePort()
+  service.clients.set('mine', { redirect_uris: [`http://127.0.0.1:${port}/auth/callback`] })
+  configure(`oauth = { client_id = 'mine', port = ${port} }`)
+  await signIn()
+  service.url = (await guardedServer()).service.url
+  await (await login()).shows('its oauth.client_id belongs to')
+  expect(browser.opened().length).toBe(1)
 })
 
 test('a page that is not on the web is not opened', async () => {
@@ -156,6 +179,6 @@ test("the config's own Authorization header is left alone", async () => {
   const { box, configure, sent } = await guardedBox()
   configure("headers = { Authorization = 'Bearer mine' }")
   expect((await box.ask('hi')).stderr).toContain('failed with status 401')
-  expect(sent).toEqual(['Bearer mine'])
+  expect([...new Set(sent)]).toEqual(['Bearer mine'])
   expect((await box.ask('/mcp login far')).stderr).toContain('has an Authorization header of its own')
 })
