@@ -1,7 +1,11 @@
 // An MCP server on the SDK from before 2026-07-28, which asks the user whatever a call's arguments say.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
-import { CallToolRequestSchema, ListToolsRequestSchema, UrlElicitationRequiredError } from '@modelcontextprotocol/sdk/types.js'
+import {
+  CallToolRequestSchema,
+  ListToolsRequestSchema,
+  UrlElicitationRequiredError,
+} from '@modelcontextprotocol/sdk/types.js'
 
 const server = new Server({ name: 'asking', version: '1' }, { capabilities: { tools: {} } })
 const tools = ['ask', 'demand', 'hang'].map((name) => ({ name, inputSchema: { type: 'object' } }))

@@ -25,7 +25,10 @@ function build() {
   })
   server.registerTool('slow', {}, async ({ mcpReq: { notify, _meta } }) => {
     for (let progress = 1; progress <= 8; progress++) {
-      await notify({ method: 'notifications/progress', params: { progressToken: _meta.progressToken, progress, total: 8 } })
+      await notify({
+        method: 'notifications/progress',
+        params: { progressToken: _meta.progressToken, progress, total: 8 },
+      })
       await sleep(500)
     }
     return said('done')
@@ -42,7 +45,9 @@ function build() {
       ? said(JSON.stringify(inputResponses.it))
       : inputRequired({ inputRequests: { it: { method: 'elicitation/create', params } } }),
   )
-  server.registerPrompt('greet', {}, () => ({ messages: [{ role: 'user', content: { type: 'text', text: 'Greetings' } }] }))
+  server.registerPrompt('greet', {}, () => ({
+    messages: [{ role: 'user', content: { type: 'text', text: 'Greetings' } }],
+  }))
   server.registerResource('memo', 'memo://one', {}, ({ href }) => ({ contents: [{ uri: href, text: 'A memo' }] }))
   if (hasGrown) addMore()
   return server
@@ -52,7 +57,8 @@ note('started')
 if (process.argv[2] === 'stdio') serveStdio(build, { legacy: 'reject' })
 else {
   http = createMcpHandler(build, { legacy: 'reject' })
-  serve({ fetch: (request) => http.fetch(request), hostname: '127.0.0.1', port: Number(process.argv[3] ?? 0) }, ({ port }) =>
-    console.log(`http://127.0.0.1:${port}/mcp`),
+  serve(
+    { fetch: (request) => http.fetch(request), hostname: '127.0.0.1', port: Number(process.argv[3] ?? 0) },
+    ({ port }) => console.log(`http://127.0.0.1:${port}/mcp`),
   )
 }

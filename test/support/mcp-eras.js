@@ -14,7 +14,9 @@ export async function serveCurrent(box, port = '0') {
 /** Configures the server `kit`: the current revision over `stdio` or `http`, or an `old` one. */
 export async function addKit(box, kind, more = '') {
   const served = kind === 'http' && (await serveCurrent(box))
-  const place = served ? `url = '${served.url}'` : `command = 'node', args = { '${kind === 'old' ? ASKING : CURRENT}', 'stdio' }`
+  const place = served
+    ? `url = '${served.url}'`
+    : `command = 'node', args = { '${kind === 'old' ? ASKING : CURRENT}', 'stdio' }`
   box.config(`agent.set_options { mode = 'auto' } agent.add_mcp_server { name = 'kit', ${place}, ${more} }`)
   return served
 }

@@ -88,29 +88,37 @@ describe.each(['old', 'stdio', 'http'])('elicitation by a server of the kind %s'
   })
 })
 
-test.each(['old', 'stdio'])('the chat declines, cancels with Esc, and opens a page only when told to: %s', async (kind) => {
-  const asks = [{ ...NAME, message: 'First?' }, { ...NAME, message: 'Second?' }, PAGE, { ...PAGE, url: 'file:///nothing' }]
-  const box = await sandbox(...asks.map((each) => call('kit__ask', each)), 'Over.')
-  const browser = standInBrowser(box)
-  await addKit(box, kind)
-  const chat = await openChat(box, [], { rows: 40 })
-  chat.send('go')
-  await chat.shows(/has a question\s+First/)
-  chat.choose(2)
-  await chat.shows(/has a question\s+Second/)
-  chat.choose(1)
-  await chat.shows('kit asks for name')
-  chat.type(KEYS.escape)
-  await chat.shows('I have finished there')
-  expect(chat.text.replace(/\s/g, '')).toContain(`kitasksyoutovisit127.0.0.1:1${PAGE.url}`)
-  expect(browser.opened()).toEqual([])
-  chat.choose(1)
-  expect(await browser.next()).toBe(PAGE.url)
-  await chat.shows('waits while you visit')
-  chat.choose(1)
-  await chat.settlesOn('Over.')
-  expect(answersOf(box).map(({ action }) => action)).toEqual(['decline', 'cancel', 'accept', 'decline'])
-})
+test.each(['old', 'stdio'])(
+  'the chat declines, cancels with Esc, and opens a page only when told to: %s',
+  async (kind) => {
+    const asks = [
+      { ...NAME, message: 'First?' },
+      { ...NAME, message: 'Second?' },
+      PAGE,
+      { ...PAGE, url: 'file:///nothing' },
+    ]
+    const box = await sandbox(...asks.map((each) => call('kit__ask', each)), 'Over.')
+    const browser = standInBrowser(box)
+    await addKit(box, kind)
+    const chat = await openChat(box, [], { rows: 40 })
+    chat.send('go')
+    await chat.shows(/has a question\s+First/)
+    chat.choose(2)
+    await chat.shows(/has a question\s+Second/)
+    chat.choose(1)
+    await chat.shows('kit asks for name')
+    chat.type(KEYS.escape)
+    await chat.shows('I have finished there')
+    expect(chat.text.replace(/\s/g, '')).toContain(`kitasksyoutovisit127.0.0.1:1${PAGE.url}`)
+    expect(browser.opened()).toEqual([])
+    chat.choose(1)
+    expect(await browser.next()).toBe(PAGE.url)
+    await chat.shows('waits while you visit')
+    chat.choose(1)
+    await chat.settlesOn('Over.')
+    expect(answersOf(box).map(({ action }) => action)).toEqual(['decline', 'cancel', 'accept', 'decline'])
+  },
+)
 
 test('an editor answers a form', async () => {
   const box = await sandbox(call('kit__ask', NAME))

@@ -21,7 +21,7 @@ describe.each(['stdio', 'http'])('a server that speaks only 2026-07-28, over %s'
   })
 
   test('progress extends a call, and silence or Esc cancels it', async () => {
-    const box = await sandbox([call('kit__slow')], [call('kit__hang')], 'Over.', call('kit__hang'))
+    const box = await sandbox(call('kit__slow'), call('kit__hang'), 'Over.', call('kit__hang'))
     await addKit(box, kind, 'timeout_ms = 3000')
     const chat = await openChat(box)
     chat.send('go')
@@ -63,7 +63,9 @@ describe.each(['stdio', 'http'])('a server that speaks only 2026-07-28, over %s'
 test('an old program is started once, and hears initialize first', async () => {
   const box = await sandbox()
   const script = CURRENT.replace('current', 'server')
-  box.config(`agent.add_mcp_server { name = 'old', command = 'sh', args = { '-c', 'echo >> starts; tee heard | node ${script}' } }`)
+  box.config(
+    `agent.add_mcp_server { name = 'old', command = 'sh', args = { '-c', 'echo >> starts; tee heard | node ${script}' } }`,
+  )
   expect(await box.results([call('old__pid')], '--mode', 'auto')).toEqual([expect.stringMatching(/^\d+$/)])
   expect([box.read('starts'), box.read('heard').match(/(?<="method":")[^"]+/g)]).toEqual([
     '\n',
@@ -76,7 +78,11 @@ test.each([500, 202, 200])('an old HTTP server that answers the probe with an em
     if (request.method !== 'POST') return response.writeHead(405).end()
     const { id, method } = await json(request)
     const result = {
-      initialize: { protocolVersion: '2025-03-26', capabilities: { tools: {} }, serverInfo: { name: 'far', version: '1' } },
+      initialize: {
+        protocolVersion: '2025-03-26',
+        capabilities: { tools: {} },
+        serverInfo: { name: 'far', version: '1' },
+      },
       'tools/list': { tools: [{ name: 'one', inputSchema: { type: 'object' } }] },
     }[method]
     if (!result) return response.writeHead(id === undefined ? 202 : status).end()
@@ -98,5 +104,7 @@ test("a .mcp.json's server runs in that file's folder, and its script is what is
   chmodSync(box.path('scripts/server'), 0o755)
   await box.run(['-p', TRUSTED, '--mode', 'auto', 'go'], { cwd: 'src' })
   expect([box.model.last.results, box.exists('server.log')]).toEqual([['below'], true])
-  await openChat(box, [], { cwd: 'src', ready: 'exec node', rows: 50 })
+  const chat = await openChat(box, [], { cwd: 'src', ready: 'View it', rows: 50 })
+  chat.choose(1)
+  await chat.shows('exec node')
 })

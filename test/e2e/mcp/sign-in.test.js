@@ -135,7 +135,11 @@ test("a service that registers no clients takes the config's, with its secret, p
 test.each([
   ['another service answered', {}, (back) => back.replace(/iss=.*/, 'iss=elsewhere')],
   ['another service answered', {}, (back) => back.replace(/iss=.*/, 'iss=elsewhere&error=access_denied')],
-  ['another service answered', { metadata: { authorization_response_iss_parameter_supported: true } }, (back) => back.replace(/&iss=.*/, '')],
+  [
+    'another service answered',
+    { metadata: { authorization_response_iss_parameter_supported: true } },
+    (back) => back.replace(/&iss=.*/, ''),
+  ],
   ["the service's answer does not follow OAuth", { token: () => ({ ...json({}), body: `${SECRET}=1` }) }],
   ['the service answered 500.', { token: () => json(SECRET, 500) }],
 ])('a sign-in fails when %s', async (message, changes, alter = (back) => back) => {
