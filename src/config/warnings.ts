@@ -26,6 +26,7 @@ export function idleGuards({ rules, tools }: Settings): string[] {
     'find_skills',
     'unconfined',
     'network',
+    'argument',
     ...addedTools(tools),
   ]
   const isUnknown = (name: string): boolean => isUnknownAmong(known, name)

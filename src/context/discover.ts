@@ -98,7 +98,7 @@ export async function discover(
     warnings: [...new Map(finder.warnings.map((warning) => [warningKey(warning), warning])).values()],
     skipped: finder.skipped,
     importer,
-    imports: importer.account(finder, instructions),
+    imports: importer.account(finder, instructions, skills),
   }
 }
 

@@ -7,6 +7,7 @@ import { type Fields, parseDocument } from './front-matter.ts'
 
 export interface Head {
   fields: Fields
+  keys: string[]
   firstLine: string
   damage?: string
 }
@@ -46,9 +47,9 @@ export function headLoader(heads: CacheFile<Head>, more?: string[]): HeadLoader 
   // Copied, because a slice would keep the whole file's text in memory.
   const headOf = cacheByStamp((path, stats) => {
     const text = readText(path, stats)
-    const { fields, body } = parseDocument(text, more)
+    const { fields, keys, body } = parseDocument(text, more)
     const firstLine = /\S.{0,200}/.exec(body)?.[0] ?? ''
-    const head = { fields, firstLine, damage: damageIn(text) }
+    const head = { fields, keys, firstLine, damage: damageIn(text) }
     unsaved.add(heads)
     return JSON.parse(JSON.stringify(head)) as Head
   }, heads.entries)

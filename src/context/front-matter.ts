@@ -21,6 +21,8 @@ export type Fields = Partial<Record<string, string>>
 
 interface Document {
   fields: Fields
+  /** Every key as it was written, known or not. */
+  keys: string[]
   body: string
 }
 
@@ -88,11 +90,12 @@ function readValue(field: string, source: string): string {
 }
 
 /** Reads each entry on its own, so that one which is not valid YAML costs no other. */
-function readFields(block: string, known: string[]): Fields {
+function readFields(block: string, known: string[], keys: Set<string>): Fields {
   const fieldNamed = (key: string) => known.find((field) => field === key.toLowerCase().replaceAll('_', '-'))
   const fields: Fields = {}
   if (block.trimStart().startsWith('{')) {
     for (const [key, value] of Object.entries(strictly(block))) {
+      keys.add(key)
       const field = fieldNamed(key)
       if (field) fields[field] = asText(value)
     }
@@ -101,7 +104,9 @@ function readFields(block: string, known: string[]): Fields {
   const indent = /^([ \t]*)[^\s#]/m.exec(block)?.[1] ?? ''
   const [, ...pieces] = block.split(new RegExp(`^${indent}["']?([\\w-]+)["']?[ \\t]*:(?!//)`, 'm'))
   for (let index = 0; index < pieces.length; index += 2) {
-    const field = fieldNamed(pieces[index] ?? '')
+    const key = pieces[index] ?? ''
+    keys.add(key)
+    const field = fieldNamed(key)
     if (field) fields[field] = readValue(field, pieces[index + 1] ?? '')
   }
   return fields
@@ -112,8 +117,8 @@ function refuseCode(): never {
 }
 
 // gray-matter evaluates `---js` unless both engines are replaced, and caches for ever when given no options.
-function optionsFor(known: string[]): object {
-  const read = (block: string): Fields => readFields(block, known)
+function optionsFor(known: string[], keys: Set<string>): object {
+  const read = (block: string): Fields => readFields(block, known, keys)
   return { engines: { yaml: read, json: read, js: refuseCode, javascript: refuseCode } }
 }
 
@@ -124,7 +129,7 @@ function optionsFor(known: string[]): object {
 export function parseDocument(text: string, more: string[] = []): Document {
   const start = text.trimStart()
   const language = /^---(?!-)[ \t]*(\w*)[ \t]*\n/.exec(start)?.[1]?.toLowerCase()
-  if (language === undefined) return { fields: {}, body: text }
+  if (language === undefined) return { fields: {}, keys: [], body: text }
   if (!['', 'yaml', 'yml', 'json', 'js', 'javascript'].includes(language)) {
     throw new Error(`its front matter is ${language}; use YAML`)
   }
@@ -132,9 +137,10 @@ export function parseDocument(text: string, more: string[] = []): Document {
   if (end < 0) throw new Error('its front matter has no closing ---')
   // gray-matter's time is quadratic in a run of blank lines.
   const head = start.slice(0, end).replace(/\n\s{100,}/g, (blank) => `\n${blank.slice(blank.lastIndexOf('\n'))}`)
+  const keys = new Set<string>()
   const { data, content } = matter()(
     head.replace(/^.*/, `---${language}`) + start.slice(end),
-    optionsFor([...FIELDS, ...more]),
+    optionsFor([...FIELDS, ...more], keys),
   )
-  return { fields: data as Fields, body: content.replace(/^-*[ \t]*\n/, '') }
+  return { fields: data as Fields, keys: [...keys], body: content.replace(/^-*[ \t]*\n/, '') }
 }

@@ -2,7 +2,7 @@
 import type { Warning } from '../core/types.ts'
 import type { FoundKind } from './agent-kinds.ts'
 import type { Finder, Place } from './finder.ts'
-import type { SkillRoot } from './skills.ts'
+import type { Skill, SkillRoot } from './skills.ts'
 import type { Template } from './templates.ts'
 
 /** One thing that was found in another agent's files. */
@@ -35,7 +35,7 @@ export interface Importer {
   /** @param dir home, a plugin's folder or one of the repository's */
   offerIn(finder: Finder, dir: Place): Promise<Offer | undefined>
   /** All that was found, once it is known which files the context has taken. */
-  account(finder: Finder, taken: Place[]): ImportedItem[]
+  account(finder: Finder, taken: Place[], skills: Skill[]): ImportedItem[]
 }
 
 const STATUS = { used: 'in use', waiting: 'waiting for trust', unused: 'not used', broken: 'broken' }

@@ -10,6 +10,8 @@ export interface Skill extends Place {
   description: string
   hint?: string
   allowedTools?: string
+  /** Every key of its front matter. */
+  keys: string[]
   /** False for a skill that only the user may start. */
   forModel: boolean
 }
@@ -21,8 +23,9 @@ const CONFORMANT_NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/
 const MAX_DESCRIPTION = 1024
 
 function readSkill(finder: Finder, file: Found | undefined, folderName?: string): Skill[] {
-  const fields = file && loadHead(finder, file)?.fields
-  if (!file || !fields) return []
+  const head = file && loadHead(finder, file)
+  if (!file || !head) return []
+  const { fields, keys } = head
   const { path, scope, id } = file
   const { description } = fields
   if (!description) {
@@ -39,7 +42,7 @@ function readSkill(finder: Finder, file: Found | undefined, folderName?: string)
   if (description.length > MAX_DESCRIPTION) finder.warn(path, 'its description is over 1,024 characters')
   const forModel = !/^(true|yes|on)$/i.test(fields['disable-model-invocation'] ?? '')
   const hint = fields['argument-hint']
-  return [{ path, scope, id, name, description, hint, allowedTools: fields['allowed-tools'], forModel }]
+  return [{ path, scope, id, name, description, hint, allowedTools: fields['allowed-tools'], keys, forModel }]
 }
 
 function skillFileIn(finder: Finder, dir: Place): Found | undefined {

@@ -5,7 +5,7 @@ import { wildcardMatches } from '../policy/rules.ts'
 import { listIn, type Markdown } from './markdown.ts'
 import { ownName } from './tool-names.ts'
 
-const UNREAD = ['hooks', 'skills', 'mcpServers', 'maxTurns', 'effort', 'memory']
+const READ_KEYS = /^(name|description|model|tools|disallowedTools|permissionMode|isolation|read[-_]only|worktree)$/i
 
 const namesIn = (field?: string): string[] => listIn(field).flatMap((item) => item.match(/[^\s(]+(\(.*?\))?/g) ?? [])
 
@@ -29,9 +29,10 @@ export function agentFrom(file: Markdown, notes: ImportedItem[]): FoundKind[] {
     if (/^[A-Z]/.test(name) && !ownName(name.replace(/\(.*/s, ''))) note(`tool ${name}`, 'Rille has no such tool')
     else if (name.includes('(')) note(`the pattern of ${name}`, 'the agent gets the tool, under your rules')
   }
-  for (const name of UNREAD) if (fields[name.toLowerCase()]) note(name, 'the agent runs without it')
+  for (const key of file.keys) if (!READ_KEYS.test(key)) note(key, 'the agent runs without it')
   const { permissionmode: mode, isolation } = fields
-  if (mode && mode !== 'plan' && mode !== 'default') note('permissionMode', 'your mode holds for every agent')
+  if (isolation && isolation !== 'worktree') note(`isolation ${isolation}`, 'the agent runs without it')
+  if (mode && !['plan', 'default', 'manual'].includes(mode)) note('permissionMode', 'your mode holds for every agent')
   const hasModel = kind.model?.includes('/')
   if (kind.model && kind.model !== 'inherit' && !hasModel)
     note(`model ${kind.model}`, "the session's model is used, unless this is written as provider/id")

@@ -2,6 +2,7 @@
 import { homedir } from 'node:os'
 import { childOf, type Finder, type Place } from '../context/finder.ts'
 import type { ImportedItem, Importer, Offer } from '../context/imported.ts'
+import type { Skill } from '../context/skills.ts'
 import type { Settings } from '../settings/settings.ts'
 import { configDir } from '../system/paths.ts'
 import { PLUGIN_PARTS } from './places.ts'
@@ -9,6 +10,15 @@ import { unreadInstructions } from './unread.ts'
 
 /** Whether this is a name that instructions go by, beside AGENTS.md. */
 export const isStandIn = (path: string): boolean => /(^|\/)claude\.md$/i.test(path)
+
+/** Those that Rille reads, and those that only describe a skill. */
+const SKILL_KEYS =
+  /^(name|description|argument[-_]hint|allowed[-_]tools|disable[-_]model[-_]invocation|license|compatibility|metadata|version|author)$/i
+
+function unreadKeysOf({ path, scope, keys }: Skill): ImportedItem[] {
+  const unread = scope === 'plugin' || path.includes('/.claude/') ? keys.filter((key) => !SKILL_KEYS.test(key)) : []
+  return unread.map((what) => ({ path, what, status: 'unused', reason: 'the skill runs without it' }))
+}
 
 /** For one discovery of the context. `fromSettings` is the account of the files that hold settings. */
 export function importerFor({ options, plugins }: Settings, cwd: string, fromSettings: ImportedItem[]): Importer {
@@ -54,9 +64,10 @@ export function importerFor({ options, plugins }: Settings, cwd: string, fromSet
       return { ...offer, skills: [...offer.skills, ...(shared ? [shared] : [])] }
     },
 
-    account: (finder, taken) => [
+    account: (finder, taken, skills) => [
       ...fromSettings,
       ...notes,
+      ...skills.flatMap(unreadKeysOf),
       ...searched.flatMap((dir) => unreadInstructions(finder, dir, taken, cwd)),
     ],
   }

@@ -40,6 +40,8 @@ export interface Hook {
   reads: string[]
   /** The variables that its command and those scripts expand. */
   expects: Expected[]
+  /** It runs though its `if` may not fit the call, so it can refuse but not allow. */
+  isInDoubt?: boolean
   /** Why it must not be started. */
   unfit?: string
 }
@@ -50,6 +52,7 @@ export type Effect =
   | { kind: 'hooks-off'; isOff: boolean }
   | { kind: 'env'; name: string; value: string }
   | { kind: 'directory'; dir: string }
+  | { kind: 'fence'; access: 'read' | 'write' }
   /** As it was written, before any variable is expanded. */
   | { kind: 'server'; name: string; written: Args; env: Record<string, string>; precedence: number; scripts: string[] }
   | { kind: 'servers-off'; name: string }

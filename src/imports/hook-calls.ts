@@ -11,8 +11,12 @@ import { theirInput, theirNames } from './tool-names.ts'
 
 type Place = { cwd: string; root: string }
 
-/** Whether a hook's `if` fits. In doubt it does, since the hook may be a guard. */
-async function passesFilter({ only }: Hook, { name, args }: HookedCall, { cwd, root }: Place): Promise<boolean> {
+/** Whether a hook's `if` fits. In doubt the hook runs, since it may be a guard. */
+async function passesFilter(
+  { only }: Hook,
+  { name, args }: HookedCall,
+  { cwd, root }: Place,
+): Promise<boolean | 'maybe'> {
   if (!only) return true
   const { command, path, url } = args
   const fits = (texts: string[], tools = [name], top?: string): boolean =>
@@ -20,9 +24,11 @@ async function passesFilter({ only }: Hook, { name, args }: HookedCall, { cwd, r
   if (name === 'bash' && typeof command === 'string') {
     const parts = (await import('../policy/shell-parts.ts')).shellParts(command)
     const isUnclear = parts.some(({ unparsed }) => unparsed) || /[$`]/.test(command)
-    return isUnclear || fits([command, ...parts.flatMap(({ spellings }) => spellings)])
+    if (fits([command, ...parts.flatMap(({ spellings }) => spellings)])) return true
+    return isUnclear && only.some((rule) => rule.startsWith('bash:')) && 'maybe'
   }
   if (typeof path === 'string') return fits([resolvePath(cwd, path)], name === 'edit' ? [name, 'write'] : [name], root)
+  if (name === 'task') return fits([String(args.agent ?? 'general-purpose')])
   return typeof url === 'string' && URL.canParse(url) ? fits([new URL(url).hostname]) : fits([])
 }
 
@@ -31,8 +37,12 @@ export async function runsFor(hooks: Hook[], call: HookedCall, place: Place, mor
   const tool_input = theirInput(call.name, call.args, place.cwd)
   for (const hook of hooks) {
     const tool_name = theirNames(call.name).find((name) => matches(hook.matcher, name))
-    if (tool_name && (await passesFilter(hook, call, place)))
-      runs.push([hook, { tool_name, tool_input, tool_use_id: call.id, ...more }])
+    const fit = tool_name && (await passesFilter(hook, call, place))
+    if (fit)
+      runs.push([
+        fit === 'maybe' ? { ...hook, isInDoubt: true } : hook,
+        { tool_name, tool_input, tool_use_id: call.id, ...more },
+      ])
   }
   return runs
 }

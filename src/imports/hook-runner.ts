@@ -12,7 +12,7 @@ import { type OnOutput, runProcess } from '../system/process.ts'
 import type { Shell } from '../tools/tool.ts'
 import type { Hook } from './entry.ts'
 import { splitOutput, withEnvFile } from './env-file.ts'
-import { combined, type HookResult, readOutput } from './hook-output.ts'
+import { combined, type HookResult, readOutput, unreadKeys } from './hook-output.ts'
 import { makeDataFolder } from './variables.ts'
 
 /** What hooks need of the session. */
@@ -61,10 +61,14 @@ export class HookRunner {
     const agent = this.agentOf(given)
     const scope = agent.host.mode() === 'sandbox' && !isTurn(given) ? await this.host.beginTurn(given) : given
     const waitedFor: Promise<HookResult>[] = []
+    const passOn = ({ block, context, message }: HookResult): void => {
+      agent.pendingContext.push(...[block, context].flatMap((text) => text ?? []))
+      if (message) agent.main.notify('info', message)
+    }
     for (const [hook, fields] of distinct.values()) {
       const running = this.runOne(hook, fields, env, hook.isAsync ? { ...scope, signal: agent.signal } : scope)
       if (!hook.isAsync) waitedFor.push(running)
-      else this.host.track(running.then(({ block, context = block }) => context && agent.pendingContext.push(context)))
+      else this.host.track(running.then(passOn))
     }
     const said = combined(await Promise.all(waitedFor))
     given.signal.throwIfAborted()
@@ -79,7 +83,7 @@ export class HookRunner {
       // What a hook prints reaches the model as a command's output would, past any handler that redacts.
       for (const key of ['block', 'context', 'result'] as const)
         if (said[key] && isTurn(scope)) said[key] = (await asBashOutput(scope, hook.command, said[key])) || name
-      return said
+      return hook.isInDoubt ? { ...said, allow: false } : said
     } catch (error) {
       return this.afterFailure(hook, name, error, scope)
     }
@@ -96,7 +100,9 @@ export class HookRunner {
     if (hook.unfit) throw new Error(hook.unfit)
     const ended = await this.execute(hook, fields, env, scope)
     const { code, timedOut, isCut, stderr } = ended
-    const said = readOutput(hook.event, timedOut ? { ...ended, code: CANNOT_RUN } : ended, name)
+    const said = readOutput(hook, timedOut ? { ...ended, code: CANNOT_RUN } : ended, name)
+    const unread = unreadKeys(ended.stdout).join(', ')
+    if (unread) this.reportOnce(scope, `Rille does not use ${oneLine(unread, 200)} in the output of ${name}.`)
     if (said.block || said.stop) return said
     if (timedOut) throw new Error(`it did not end within ${formatDuration(hook.timeoutMs)}`)
     if (isCut) throw new Error(`it printed more than ${MAX_OUTPUT_BYTES / 1e6} MB`)
@@ -119,9 +125,13 @@ export class HookRunner {
     }
     const text = `Went on without ${name}, which failed${isConfined ? ' in the sandbox' : ''}: ${cause}`
     // One that is unfit was reported when it was read.
-    if (!scope.signal.aborted && !hook.unfit && !this.reported.has(text)) agent.main.notify('warning', text)
-    this.reported.add(text)
+    if (!hook.unfit) this.reportOnce(scope, text)
     return {}
+  }
+
+  private reportOnce(scope: Scope, text: string): void {
+    if (!scope.signal.aborted && !this.reported.has(text)) this.agentOf(scope).main.notify('warning', text)
+    this.reported.add(text)
   }
 
   private async execute(hook: Hook, fields: Args, env: Record<string, string>, scope: Scope) {

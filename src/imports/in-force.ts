@@ -74,6 +74,10 @@ export function inForce(entries: Entry[], own: Settings, root: string, gate: Gat
     ask: [...own.rules.ask],
     deny: [...own.rules.deny],
     own: own.rules,
+    fence: {
+      bars: used.flatMap(({ effect }) => (effect?.kind === 'fence' ? effect.access : [])),
+      dirs: used.flatMap(({ effect }) => (effect?.kind === 'directory' ? effect.dir : [])),
+    },
   }
   const ruleSources = new Map(own.ruleSources)
   const addRule = (list: 'allow' | 'ask' | 'deny', rule: string, { path }: Entry): void => {

@@ -18,12 +18,6 @@ const loadHead = headLoader(new CacheFile('imported-front-matter.json'), [
   'disallowedtools',
   'permissionmode',
   'isolation',
-  'hooks',
-  'skills',
-  'mcpservers',
-  'maxturns',
-  'effort',
-  'memory',
 ])
 
 /** @param seen the real folders that have been entered, since links may form a cycle */

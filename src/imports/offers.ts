@@ -13,15 +13,21 @@ import { agentFrom } from './agents.ts'
 import { listIn, markdownAt, slug } from './markdown.ts'
 import { pluginVariables } from './variables.ts'
 
-const COMMAND_FIELDS = { 'allowed-tools': 'a command grants nothing', model: "the session's model is used" }
+const COMMAND_KEYS = /^(name|description|argument[-_]hint|disable[-_]model[-_]invocation)$/i
+const WHY_UNREAD = new Map([
+  ['allowed-tools', 'a command grants nothing'],
+  ['model', "the session's model is used"],
+])
 
 /** `git/sync.md` is `/git:sync`, and `/sync` where that is free. */
 function commandsAt(finder: Finder, top: Place, prefix: string[], notes: ImportedItem[]): Template[] {
   const files = markdownAt(finder, top)
-  for (const [field, reason] of Object.entries(COMMAND_FIELDS)) {
-    const { length } = files.filter(({ fields }) => fields[field])
-    if (length > 0)
-      notes.push({ path: top.path, what: `${field} in ${plural(length, 'command')}`, status: 'unused', reason })
+  const counts = new Map<string, number>()
+  for (const key of files.flatMap(({ keys }) => keys))
+    if (!COMMAND_KEYS.test(key)) counts.set(key, (counts.get(key) ?? 0) + 1)
+  for (const [key, count] of counts) {
+    const reason = WHY_UNREAD.get(key) ?? 'the command runs without it'
+    notes.push({ path: top.path, what: `${key} in ${plural(count, 'command')}`, status: 'unused', reason })
   }
   return files.flatMap((file) => {
     const parts = [...prefix, ...file.parts].map(slug)
@@ -35,7 +41,9 @@ const agentsAt = (finder: Finder, top: Place, notes: ImportedItem[]): Offer['age
 
 /** @param base where `paths` start, if not at the checkout's root */
 function rulesAt(finder: Finder, top: Place, base: string | undefined, notes: ImportedItem[]): RuleFile[] {
-  return markdownAt(finder, top).map(({ path, scope, fields }) => {
+  return markdownAt(finder, top).map(({ path, scope, fields, keys }) => {
+    for (const what of keys.filter((key) => !/^(paths|name|description)$/i.test(key)))
+      notes.push({ path, what, status: 'unused', reason: 'the rule is read without it' })
     const globs = listIn(fields.paths).map((glob) => glob.replace(/^\.?\/|\/$/g, '') || '**')
     if (globs.length === 0) return { path, scope }
     // As in .gitignore, a name with no slash fits at any depth, and a folder covers what is in it.
@@ -76,7 +84,7 @@ export async function pluginOffer(finder: Finder, plugin: LoadedPlugin, notes: I
     (manifest?.fields.has(key) ? pathsIn(manifest, key, plugin.dir) : usual.map((name) => join(plugin.dir, name)))
       .filter(statOf)
       .map((path) => ({ path, scope: 'plugin' }))
-  for (const path of ['.lsp.json', 'output-styles', 'monitors', 'bin']
+  for (const path of ['.lsp.json', 'settings.json', 'output-styles', 'monitors', 'themes', 'workflows', 'bin']
     .map((name) => join(plugin.dir, name))
     .filter(statOf))
     notes.push({ path, what: 'all of it', status: 'unused', reason: 'Rille has no such part of a plugin' })
@@ -87,7 +95,10 @@ export async function pluginOffer(finder: Finder, plugin: LoadedPlugin, notes: I
     templates: placesFor('commands', ['commands'])
       .flatMap((top) => commandsAt(finder, top, [plugin.name], notes))
       .map(withVariables),
-    skills: placesFor('skills', []).map((place) => ({
+    skills: placesFor(
+      'skills',
+      statOf(join(plugin.dir, 'SKILL.md')) && !statOf(join(plugin.dir, 'skills')) ? ['.'] : [],
+    ).map((place) => ({
       ...place,
       isSkill: Boolean(statOf(join(place.path, 'SKILL.md'))),
     })),

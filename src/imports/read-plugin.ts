@@ -11,11 +11,15 @@ import { readServerFile, readServers } from './servers.ts'
 
 const FOLDERS = ['commands', 'agents', 'skills']
 const DESCRIBES =
-  /^(\$schema|name|displayName|version|description|author|homepage|repository|license|keywords|source|category|tags|strict)$/
+  /^(\$schema|name|displayName|version|description|author|homepage|repository|license|keywords|source|category|tags|strict|metadata)$/
 
 /** Hooks may stand under a key of that name, or alone. */
-const unwrapped = (file: JsonFile, node: Node | undefined): Node | undefined =>
-  node?.type === 'object' ? (new Map(file.fields(node, 'hooks')).get('hooks') ?? node) : node
+function unwrapped(file: JsonFile, node: Node | undefined): Node | undefined {
+  const fields = new Map(node?.type === 'object' ? file.fields(node, 'hooks') : [])
+  for (const [key, value] of fields.has('hooks') ? fields : [])
+    if (key !== 'hooks' && !DESCRIBES.test(key)) file.leave(value, key, 'Rille has no such part of a plugin')
+  return fields.get('hooks') ?? node
+}
 
 function readHookFile(path: string, source: Source, site: Site): Entry[] {
   const file = new JsonFile(path, source.owner)

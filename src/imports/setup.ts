@@ -12,7 +12,7 @@ import { readSettings } from './read-settings.ts'
 import { readServerFile, readState } from './servers.ts'
 import { needsTrust, scriptsIn, TrustDecisions } from './trust.ts'
 
-const restricts = ({ effect }: Entry): boolean => effect?.kind === 'deny' || effect?.kind === 'ask'
+const restricts = ({ effect }: Entry): boolean => ['deny', 'ask', 'fence'].includes(effect?.kind ?? '')
 
 function entriesOf(source: Source, site: Site): Entry[] {
   if (source.plugin) return readPlugin(source.plugin, source, site)

@@ -1,6 +1,7 @@
 // Claude Code's names for tools and their arguments, and Rille's.
 
 import type { Args } from '../core/types.ts'
+import { wildcardMatches } from '../policy/rules.ts'
 import { resolvePath } from '../system/paths.ts'
 
 interface Counterpart {
@@ -41,6 +42,10 @@ export function ownName(name: string): string | undefined {
   if (ofServer) return ofServer.includes('__') ? ofServer : `${ofServer}__*`
   return OWN_NAMES.get(name.toLowerCase())
 }
+
+/** Rille's names for the built-in tools that a name with a `*` covers. */
+export const ownNamesLike = (glob: string): string[] =>
+  [...TOOLS].flatMap(([own, { names }]) => (wildcardMatches(glob, names[0] ?? '') ? own : []))
 
 /** The names that a hook's matcher may know a tool by. An older name counts only where its arguments were the same. */
 export function theirNames(name: string): string[] {

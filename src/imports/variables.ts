@@ -42,7 +42,12 @@ const SOURCES_A_FILE = /(^|[;&|({]|\b(then|do|else)\s)\s*(\.|source)\s/m
 export function expectedBy(pieces: string[]): Expected[] {
   const code = pieces.join('\n').replace(/^\s*#.*/gm, '')
   const names = new Set(code.match(/(?<=(?<!\\)\$\{?)CLAUDE_\w+/g))
-  return [...names].flatMap((name) => {
+  // Claude Code fills these in with a plugin's options.
+  const options = [...new Set(pieces[0]?.match(/(?<=\$\{)user_config\.\w+/g))].map((name) => ({
+    name,
+    isOptional: false,
+  }))
+  const variables = [...names].flatMap((name) => {
     const has = (pattern: string): boolean => new RegExp(pattern).test(code)
     if (has(String.raw`(?<![\w$\{])${name}\+?=|\b(for|read)\s[\w -]*\b${name}\b`)) return []
     const value = String.raw`"?\$\{?${name}\b\}?"?`
@@ -54,4 +59,5 @@ export function expectedBy(pieces: string[]): Expected[] {
     // The file that it loads may set the variable.
     return { name, isOptional: tests.some(has) || SOURCES_A_FILE.test(code) }
   })
+  return [...options, ...variables]
 }

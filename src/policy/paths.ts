@@ -18,12 +18,24 @@ function pathByRules(policy: Policy, tools: string[], written: string, real: str
   return byRules(policy, { tools, texts, root }, real, grant)
 }
 
+function isFencedOff(
+  { rules: { fence }, project, ...policy }: Policy,
+  access: 'read' | 'write',
+  real: string,
+): boolean {
+  if (!fence?.bars.includes(access) || policy.isScratch(real)) return false
+  if (access === 'read' && policy.isPointedTo(real)) return false
+  return ![project.root, ...originsOf(project), ...fence.dirs].some((dir) => isInside(realPath(dir), real))
+}
+
 export function judgePath(policy: Policy, access: 'read' | 'write', written: string, tool?: string): Verdict {
   const { root } = policy.project
   const real = writeTarget(written)
   const tools = [...FILE_TOOLS[access], ...(tool ? [tool] : [])]
   const stray = strayFromWorktree(policy, real)
   if (stray && access === 'write') return stray
+  if (tool && isFencedOff(policy, access, real))
+    return { kind: 'deny', reason: `Claude Code's settings block ${access}s outside the working directories` }
   const plugins = policy.pluginDirs.flatMap((dir) => [dir, ...twinsOf([root, ...originsOf(policy.project)], dir)])
   const isGuarded = access === 'write' && [real, written].some((path) => isProtected(root, path, plugins))
   // Only the user's own rules open a protected path, and no imported one.

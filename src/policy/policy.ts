@@ -6,6 +6,7 @@ import { writeTarget } from '../system/files.ts'
 import { judgeHost } from './hosts.ts'
 import { fileRestriction, judgePath } from './paths.ts'
 import { isProtected } from './protected-paths.ts'
+import { findRule } from './rules.ts'
 import { ALLOW, ask, byRules, isRestriction, type Policy, strictest, type Verdict } from './verdict.ts'
 
 export interface Call {
@@ -113,10 +114,24 @@ export function isPlainQuestion({ mode, project, pluginDirs }: Policy, { effects
   return verdict.kind === 'ask' && !verdict.isByRule && !verdict.isFirm && !(mode === 'sandbox' && effects.unconfined)
 }
 
+/** The rule of the form `argument:TOOL NAME=VALUE` that fits a call. */
+function ruleOnArgument(rules: string[], { name, args }: Call): string | undefined {
+  const onArguments = rules.filter((rule) => rule.startsWith('argument:'))
+  if (onArguments.length === 0) return undefined
+  const texts = Object.entries(args).flatMap(([key, value]) =>
+    typeof value === 'object' ? [] : `${name} ${key}=${value}`,
+  )
+  return findRule(onArguments, { tools: ['argument'], texts }, true)
+}
+
 export async function judge(policy: Policy, call: Call): Promise<Verdict> {
+  const denied = ruleOnArgument(policy.rules.deny, call)
+  if (denied) return { kind: 'deny', reason: `the rule '${denied}' denies it` }
+  const asked = policy.mode !== 'auto' && ruleOnArgument(policy.rules.ask, call)
+  const mustAsk = call.mustAsk || (asked && `the rule '${asked}' asks`)
   const verdict = await judgeInMode(policy, call)
-  if (verdict.kind === 'deny' || !call.mustAsk) return verdict
-  const reason = [call.mustAsk, verdict.kind === 'ask' && verdict.reason].filter(Boolean).join('; ')
+  if (verdict.kind === 'deny' || !mustAsk) return verdict
+  const reason = [mustAsk, verdict.kind === 'ask' && verdict.reason].filter(Boolean).join('; ')
   // No rule would keep the handler from asking again, so none is offered.
   return { kind: 'ask', reason, grants: [], isFirm: true, execution: verdict.execution }
 }

@@ -137,6 +137,8 @@ export interface Rules {
   deny: string[]
   /** Those of the config alone, where the lists also hold imported ones. */
   own?: Rules
+  /** What the file tools may not do outside the checkout and `dirs`, whatever allows it. */
+  fence?: { bars: ('read' | 'write')[]; dirs: string[] }
 }
 
 /** What the config adds to the sandbox. */
