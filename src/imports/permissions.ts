@@ -62,7 +62,6 @@ function onFiles(name: string, tool: string, given: string | undefined, list: Us
   if (pattern === undefined && name === 'MultiEdit') return { reason: NO_SUCH_TOOL }
   if (given && list === 'allow' && /^(Write|MultiEdit|NotebookEdit|Glob)$/.test(name))
     return { reason: `Claude Code ignores it too; write ${isWriting ? 'Edit' : 'Read'}(${given})` }
-  if (pattern === undefined && tool === 'edit' && (list === 'deny' || list === 'ask')) return { rules: [tool, 'write'] }
   // Permission to edit is meant for the project, and not for the whole machine.
   if (pattern === undefined) return { rules: [isWriting && list === 'allow' ? 'write:**' : tool] }
   const tools = isWriting ? ['write'] : tool === 'read' && list === 'deny' ? ['read', 'write'] : [tool]
