@@ -53,11 +53,6 @@ export class ChatSession extends Session {
     return texts
   }
 
-  /** For the footer. It loads the price data, which may be gone after an upgrade. */
-  async lookUpWindow(): Promise<void> {
-    await this.parts.config.lookUpWindow().catch(() => {})
-  }
-
   /** How to search the options of an open question, if there is more to them than their labels. */
   searchOf(question: string): Asked['search'] {
     return this.parts.questions.searchOf(question)

@@ -19,7 +19,7 @@ import type {
 import { Questions } from '../events/questions.ts'
 import type { Trial } from '../plugins/manager/manager.ts'
 import type { Pins } from '../plugins/pins.ts'
-import type { Settings } from '../settings/settings.ts'
+import type { SessionInfo, Settings } from '../settings/settings.ts'
 import { eventsOf } from '../store/replay.ts'
 import type { SessionLog } from '../store/session-log.ts'
 import { type ActionName, type ArgsOf, type ResultOf, runAction } from './actions/index.ts'
@@ -30,7 +30,7 @@ import { announce, attendToWorktrees, enter, leave, stop } from './lifecycle.ts'
 import { type Opened, openLog, targetOf } from './logs.ts'
 import type { Parts } from './parts.ts'
 import { inspectAfterCrash, requireSandbox, startSandboxEarly } from './sandbox-check.ts'
-import { announceUpdate, summaryOf } from './status.ts'
+import { announceUpdate, infoOf, summaryOf } from './status.ts'
 import { windDown } from './tasks.ts'
 
 /** Who calls an action, if not the front end's own user. */
@@ -104,6 +104,16 @@ export class Session {
 
   summary(): Summary {
     return summaryOf(this.parts)
+  }
+
+  /** The summary, with how full the context is. */
+  info(): SessionInfo {
+    return infoOf(this.parts)
+  }
+
+  /** Finds the model's window, for `info`. It loads the price data, which may be gone after an upgrade. */
+  async lookUpWindow(): Promise<void> {
+    await this.parts.config.lookUpWindow().catch(() => {})
   }
 
   /** The events that show it as it is now, for whoever joins late. */

@@ -1,7 +1,7 @@
 import { Readable, Writable } from 'node:stream'
 import { client, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk/unstable'
 
-/** The SDK's client, on `rille acp`. It answers permission requests with `answers`, in turn. Its user has chosen the mode `edit`, unless `isNew`. */
+/** The SDK's client, on `rille acp`. It answers permission requests and forms of choices with `answers`, in turn. Its user has chosen the mode `edit`, unless `isNew`. */
 export async function editor(box, answers = [], { isNew } = {}) {
   if (!isNew) box.chooseEdit()
   const { child, done } = box.start(['acp'], { input: null })
@@ -9,7 +9,11 @@ export async function editor(box, answers = [], { isNew } = {}) {
   const output = Readable.toWeb(child.stdout).pipeThrough(new TextEncoderStream())
   const { agent } = client({ name: 'test' })
     .onNotification('session/update', ({ params }) => void updates.push(params.update))
-    .onRequest('elicitation/create', () => ({ action: 'accept', content: { text: 'typed' } }))
+    .onRequest('elicitation/create', ({ params }) => {
+      if (!params.requestedSchema.properties.choice) return { action: 'accept', content: { text: 'typed' } }
+      asked.push(params)
+      return { action: 'accept', content: { choice: answers.shift() } }
+    })
     .onRequest('session/request_permission', ({ params }) => {
       asked.push(params)
       return { outcome: { outcome: 'selected', optionId: answers.shift() } }

@@ -15,6 +15,7 @@ import { MODES } from '../../core/enums.ts'
 import { messageOf, type Stopped } from '../../core/errors.ts'
 import type { Summary } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
+import { REASONING_LEVELS } from '../../settings/settings.ts'
 import { allSessions, sessionIds } from '../../store/session-index.ts'
 import { statOf } from '../../system/files.ts'
 import { realPath } from '../../system/paths.ts'
@@ -36,8 +37,10 @@ const CAPABILITIES = {
 
 async function choose({ session }: EditorSession, what: string, value: unknown): Promise<void> {
   const mode = MODES.find((candidate) => candidate === value)
+  const level = REASONING_LEVELS.find((candidate) => candidate === value)
   if (what === 'model') await session.call('set_model', { model: String(value) }).catch(refuse)
   else if (what === 'mode' && mode) await session.call('set_mode', { mode }).catch(refuse)
+  else if (what === 'reasoning' && level) await session.call('set_reasoning', { level }).catch(refuse)
   else throw refusal(`${what} cannot be ${value}.`)
 }
 

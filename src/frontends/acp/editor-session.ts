@@ -8,30 +8,42 @@ import {
 import type { SessionOptions } from '../../config/options.ts'
 import { skillCommand } from '../../context/skills.ts'
 import { MODES } from '../../core/enums.ts'
-import { messageOf } from '../../core/errors.ts'
-import type { EventOf, Input, Question, SessionEvent } from '../../core/types.ts'
+import type { EventOf, Input, SessionEvent } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
+import { REASONING_LEVELS } from '../../settings/settings.ts'
 import { eventsOf } from '../../store/replay.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
-import { askEditor, type Editor } from './questions.ts'
+import type { Editor } from './editor.ts'
+import { QuestionQueue } from './question-queue.ts'
 import { stopReasonOf } from './stop-reason.ts'
-import { aside, updatesOf } from './updates.ts'
+import { updatesOf } from './updates.ts'
+
+/** These need a terminal, or move to another session, which only the editor can do. */
+const UNLISTED = ['quit', 'new', 'resume', 'fork', 'memory']
+
+const SELECTORS = {
+  mode: { name: 'Mode', category: 'mode' },
+  model: { name: 'Model', category: 'model' },
+  reasoning: { name: 'Reasoning', category: 'thought_level' },
+}
 
 /** A list to choose from, unless nothing is chosen. */
-function select(id: string, name: string, values: readonly string[], currentValue?: string): SessionConfigOption[] {
+function select(id: keyof typeof SELECTORS, values: readonly string[], currentValue?: string): SessionConfigOption[] {
   if (!currentValue) return []
   const options = [...new Set([...values, currentValue])].map((value) => ({ value, name: value }))
-  return [{ type: 'select', id, name, category: id, currentValue, options }]
+  return [{ type: 'select', id, ...SELECTORS[id], currentValue, options }]
 }
 
 /** One session as an editor sees it: its events go out as updates. */
 export class EditorSession {
   readonly session: Session
+  private readonly questions: QuestionQueue
   private view = EMPTY_VIEW
   private readonly waiting = new Map<string, (end: EventOf<'turn.end'>) => void>()
   /** Updates from before the editor knew the session's id. */
   private early?: SessionUpdate[] = []
   private announced = { commands: '', choices: '' }
+  private announcedUsage = ''
   private models: string[] = []
 
   constructor(
@@ -39,6 +51,7 @@ export class EditorSession {
     options: SessionOptions,
   ) {
     this.session = new Session(options, { attended: true, interactive: true, keepsId: true })
+    this.questions = new QuestionQueue(this.session, { editor, update: (update) => this.update(update) })
     this.session.subscribe((event) => this.follow(event))
   }
 
@@ -48,10 +61,14 @@ export class EditorSession {
 
   get choices(): { modes: SessionModeState; configOptions: SessionConfigOption[] } {
     const { settings } = this.session
-    const { mode } = settings.options
+    const { mode, reasoning } = settings.options
     return {
       modes: { currentModeId: mode, availableModes: MODES.map((id) => ({ id, name: id })) },
-      configOptions: [...select('mode', 'Mode', MODES, mode), ...select('model', 'Model', this.models, settings.model)],
+      configOptions: [
+        ...select('mode', MODES, mode),
+        ...select('model', this.models, settings.model),
+        ...select('reasoning', REASONING_LEVELS, reasoning),
+      ],
     }
   }
 
@@ -79,9 +96,12 @@ export class EditorSession {
   }
 
   async prompt(input: Input): Promise<PromptResponse> {
+    // Some editors drop a request that comes between prompts, and this prompt would wait for its answer for ever.
+    if (this.waiting.size === 0) void this.questions.askAfresh()
     const end = await new Promise<EventOf<'turn.end'>>((resolve) => {
       this.waiting.set(this.session.submit(input).turn, resolve)
     })
+    await this.announceUsage()
     const stopReason = stopReasonOf(end)
     if (!stopReason) throw new RequestError(-32603, end.error ?? '')
     // What a command sent on, as /queue send does, is part of the answer to it.
@@ -97,7 +117,8 @@ export class EditorSession {
       if (isFailure && change.after?.kind === 'failure' && this.waiting.has(change.after.turn)) continue
       for (const update of updatesOf(change, false)) this.update(update)
     }
-    if (event.type === 'question') void this.ask(event.question)
+    if (event.type === 'question' || event.type === 'question.closed') this.questions.advance()
+    if (event.type === 'message' || event.type === 'session.updated') void this.announceUsage()
     if (event.type === 'session.updated') this.announceChanges()
     if (event.type !== 'turn.end') return
     this.waiting.get(event.turn)?.(event)
@@ -112,7 +133,7 @@ export class EditorSession {
       description,
       hint: '[task]',
     }))
-    const availableCommands = [...session.commands.filter(({ name }) => name !== 'quit'), ...skills].map(
+    const availableCommands = [...session.commands.filter(({ name }) => !UNLISTED.includes(name)), ...skills].map(
       ({ name, description, hint }) => ({ name, description, ...(hint && { input: { hint } }) }),
     )
     const { configOptions } = this.choices
@@ -124,14 +145,17 @@ export class EditorSession {
     this.update({ sessionUpdate: 'config_option_update', configOptions })
   }
 
-  private async ask(question: Question): Promise<void> {
-    const { session } = this
-    try {
-      session.answer(question.id, { value: await askEditor(this.editor, this.id, question) })
-    } catch (error) {
-      if (session.answer(question.id, { value: null }))
-        this.update(aside(`"${question.title}" went unanswered: ${messageOf(error)}.`))
-    }
+  private async announceUsage(): Promise<void> {
+    if (this.early) return
+    await this.session.lookUpWindow()
+    if (this.session.isClosing) return
+    const { context_tokens: used, context_window: size, usage } = this.session.info()
+    // The protocol has no way to say that the window is unknown.
+    if (!size) return
+    const cost = usage.cost === null ? undefined : { amount: usage.cost, currency: 'USD' }
+    const update: SessionUpdate = { sessionUpdate: 'usage_update', used, size, cost }
+    if (JSON.stringify(update) !== this.announcedUsage) this.update(update)
+    this.announcedUsage = JSON.stringify(update)
   }
 
   private update(update: SessionUpdate): void {

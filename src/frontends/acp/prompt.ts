@@ -6,19 +6,34 @@ import type { McpServer } from '../../settings/settings.ts'
 
 const pathOf = (uri: string): string => (uri.startsWith('file:///') ? fileURLToPath(uri) : uri)
 
-function typed(block: ContentBlock): string {
-  if (block.type === 'text') return block.text
+/** The lines that an address names, as `417-419`. Zed writes them as `#L417:419`. */
+function linesOf(uri: string): string | undefined {
+  const [, first, last = first] = /^file:\/\/\/[^#]*#L(\d+)(?:[:-]L?(\d+))?$/.exec(uri) ?? []
+  return first === last ? first : `${first}-${last}`
+}
+
+function withLines(name: string, uri: string): string {
+  const lines = linesOf(uri)
+  return lines ? `${name}:${lines}` : name
+}
+
+function typed(block: ContentBlock, index: number, prompt: ContentBlock[]): string {
+  // A mention stands within a sentence, but two texts in a row are separate messages.
+  if (block.type === 'text') return prompt[index - 1]?.type === 'text' ? `\n\n${block.text}` : block.text
   if (block.type === 'resource_link')
-    return ` ${block.uri.startsWith('file:///') ? `@"${pathOf(block.uri)}"` : block.uri} `
-  return block.type === 'resource' ? `[${pathOf(block.resource.uri)}]` : ''
+    return ` ${block.uri.startsWith('file:///') ? withLines(`@"${pathOf(block.uri)}"`, block.uri) : block.uri} `
+  return block.type === 'resource' ? `[${withLines(pathOf(block.resource.uri), block.resource.uri)}]` : ''
+}
+
+function attached({ uri, text }: { uri: string; text: string }): string {
+  const lines = linesOf(uri)
+  return tagged('file', { path: pathOf(uri), ...(lines && { lines }) }, text)
 }
 
 /** What an editor sends, as input. A linked file becomes a mention, so that rules hold for it. */
 export function inputOf(prompt: ContentBlock[]): Input {
   const embedded = prompt.flatMap((block) =>
-    block.type === 'resource' && 'text' in block.resource
-      ? tagged('file', { path: pathOf(block.resource.uri) }, block.resource.text)
-      : [],
+    block.type === 'resource' && 'text' in block.resource ? attached(block.resource) : [],
   )
   const images = prompt.flatMap((block) =>
     block.type === 'image' ? { media_type: block.mimeType, data: block.data } : [],

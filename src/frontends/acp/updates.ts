@@ -42,18 +42,25 @@ export function callOf({ id, name, args, details = plainDetails(args) }: ToolCal
   }
 }
 
-/** Each hunk as the text before and after it. */
-export function diffsOf(diff: string, { locations }: EditorCall): ToolCallContent[] {
-  const [, ...hunks] = diff.split(/^@@ -.*\n/m)
+/** Any line but those of hunks, such as another file's heading or the note that the rest is left out. */
+const OTHER_LINE = /(?:^|\n)(?![ +\\-]|@@ -|$)/
+
+/**
+ * All of a file's hunks as one text before and one after, since some editors show only a call's first item.
+ * Undefined if that would leave something out.
+ */
+export function diffOf(diff: string, { locations }: EditorCall): ToolCallContent | undefined {
   const path = locations?.[0]?.path
-  if (!path || hunks.length === 0) return output(diff)
-  return hunks.map((hunk) => {
-    const side = (mark: string): string =>
-      [...hunk.matchAll(/(?<=^|\n)([ +-])([^\n]*)(\n\\ )?/g)]
-        .map(([, own, line, lacksNewline]) => (own === ' ' || own === mark ? `${line}${lacksNewline ? '' : '\n'}` : ''))
-        .join('')
-    return { type: 'diff', path, oldText: side('-') || null, newText: side('+') }
-  })
+  if (!path || OTHER_LINE.test(diff)) return undefined
+  const lines = [...diff.matchAll(/(?<=^|\n)([ +@-])([^\n]*)(\n\\ )?/g)].slice(1)
+  const side = (mark: string): string =>
+    lines
+      .map(([, own, line = '', lacksNewline]) => {
+        if (own === '@') return `⋯ line ${/\+(\d+)/.exec(line)?.[1]}\n`
+        return own === ' ' || own === mark ? `${line}${lacksNewline ? '' : '\n'}` : ''
+      })
+      .join('')
+  return { type: 'diff', path, oldText: side('-') || null, newText: side('+') }
 }
 
 const resultOf = (toolCallId: string, isError: boolean, content: ToolCallContent[]): SessionUpdate => ({
@@ -68,11 +75,10 @@ function callUpdates(item: CallItem, before: CallItem | undefined): SessionUpdat
   const call = callOf({ ...item, id: callId })
   const begins = state !== 'pending' && (before?.state ?? 'pending') === 'pending'
   const updates: SessionUpdate[] = begins ? [{ sessionUpdate: 'tool_call', ...call, status: 'in_progress' }] : []
-  if (hasEnded(item))
-    updates.push(
-      resultOf(callId, state !== 'done', result?.diff ? diffsOf(result.diff, call) : output(result?.text ?? '')),
-    )
-  else if (live !== (before?.live ?? ''))
+  if (hasEnded(item)) {
+    const drawn = result?.diff && diffOf(result.diff, call)
+    updates.push(resultOf(callId, state !== 'done', drawn ? [drawn] : output(result?.diff || (result?.text ?? ''))))
+  } else if (live !== (before?.live ?? ''))
     updates.push({ sessionUpdate: 'tool_call_update', toolCallId: callId, content: output(live) })
   return updates
 }

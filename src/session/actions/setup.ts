@@ -5,7 +5,7 @@ import { anyOptions, checkOptions } from '../../lua/api/options.ts'
 import * as t from '../../lua/api/types.ts'
 import { knownModels } from '../../models/facts.ts'
 import { isUsable, resolveModel } from '../../models/resolve.ts'
-import type { McpServer } from '../../settings/settings.ts'
+import { type McpServer, REASONING_LEVELS } from '../../settings/settings.ts'
 import { addableDir, addDirs } from '../../store/added-dirs.ts'
 import { storedKey } from '../../store/user-data.ts'
 import { isInside, shortPath } from '../../system/paths.ts'
@@ -50,6 +50,11 @@ export const SETUP = {
     doc: 'Chooses the model for this session, from its next turn.',
     params: { model: t.text },
     run: ({ config }, { model }) => config.choose({ model: resolveModel(model, config.settings.providers).ref }),
+  }),
+  set_reasoning: action({
+    doc: 'Chooses how hard the model thinks in this session, from its next turn.',
+    params: { level: t.oneOf(REASONING_LEVELS) },
+    run: ({ config }, { level }) => config.choose({ options: { reasoning: level } }),
   }),
   list_models: action({
     doc: 'The known models of the providers that have a key or need none, as `provider/id`.',

@@ -24,8 +24,10 @@ test('every code block is in a language that a test covers, or is known to be no
   ])
 })
 
-// These have tests of their own.
-const luaBlocks = written('lua').filter(({ page }) => !['docs/lua-api.md', 'docs/writing-plugins.md'].includes(page))
+// The first two have tests of their own, and the Lua of editors.md is Neovim's.
+const luaBlocks = written('lua').filter(
+  ({ page }) => !['docs/lua-api.md', 'docs/writing-plugins.md', 'docs/editors.md'].includes(page),
+)
 
 test.each(luaBlocks)('Lua block $number of $page loads, and serves a turn', async ({ code }) => {
   const box = await sandbox()

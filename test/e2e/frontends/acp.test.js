@@ -10,7 +10,7 @@ test('a plan is accepted and ask_user is answered within one prompt', async () =
   const box = await sandbox('# Plan\n1. Ask.', call('ask_user', { question: 'Which?', options: ['a', 'b'] }), 'Noted.')
   const zed = await editor(box, ['1', '2'])
   await zed.prompt((await zed.start()).sessionId, '/plan choose')
-  expect(zed.asked.map(({ toolCall }) => toolCall.title)).toEqual([expect.stringContaining('this plan?'), 'Which?'])
+  expect(zed.asked.map(({ message }) => message)).toEqual([expect.stringContaining('this plan?'), 'Which?'])
   expect([box.model.last.results, zed.text().endsWith('Noted.')]).toEqual([['The user answered: b'], true])
 })
 
@@ -28,13 +28,8 @@ test('a turn streams, asks with a diff, and is replayed when its session is load
   expect(await zed.prompt(sessionId, 'go')).toEqual({ stopReason: 'end_turn' })
 
   const content = [{ type: 'diff', path: box.path('a'), oldText: 'one\ntwo', newText: 'one\n2' }]
-  expect(zed.asked[0].toolCall).toMatchObject({ kind: 'edit', content })
-  expect(zed.asked[1].options.map(({ kind }) => kind)).toEqual([
-    'allow_once',
-    'allow_always',
-    'allow_always',
-    'reject_once',
-  ])
+  expect(zed.asked[0].toolCall).toMatchObject({ kind: 'edit', content: [...content, { type: 'content' }] })
+  expect(zed.asked[1].options.map(({ kind }) => kind)).toEqual(['allow_once', 'allow_always', 'reject_once'])
   expect([box.read('a'), box.exists('made')]).toEqual(['one\n2', false])
   const expectTheTurn = (seen) => {
     expect([seen.text('agent_thought'), seen.text()]).toEqual(['Hm.', 'Edited.'])
@@ -187,4 +182,37 @@ test('a template that a command shadows is offered as template:NAME', async () =
       .at(-1)
       ?.availableCommands.map(({ name }) => name)
   await expect.poll(offered).toEqual(expect.arrayContaining(['plan', 'template:plan']))
+})
+
+test('a selection keeps its lines, whether it is embedded or linked', async () => {
+  const box = await sandbox()
+  box.write({ 'my notes': 'one\ntwo\nthree\nfour\n' })
+  const zed = await editor(box)
+  await zed.prompt(
+    (await zed.start()).sessionId,
+    'See',
+    { type: 'resource', resource: { uri: 'file:///big.rs?symbol=main#L417:419', text: 'Selected.' } },
+    { type: 'resource_link', name: 'notes', uri: `${pathToFileURL(box.path('my notes')).href}#L2:3` },
+  )
+  const [said] = box.model.last.said
+  expect(said).toContain('<file path="/big.rs" lines="417-419">\nSelected.')
+  expect(said).toMatch(/lines="2-3">.*two.*three/s)
+  expect(said).not.toContain('four')
+})
+
+test('usage and the reasoning level are offered, and commands that cannot work are not', async () => {
+  const box = await sandbox({ text: 'Hi.', usage: { input: 5000, output: 10 } })
+  box.config('', { facts: 'context_window = 100000' })
+  const zed = await editor(box)
+  const { sessionId, configOptions } = await zed.start()
+  const { id: configId } = configOptions.find(({ category }) => category === 'thought_level')
+  const choose = (value) => zed.agent.request('session/set_config_option', { sessionId, configId, value })
+  await expect(choose('ludicrous')).rejects.toThrow('reasoning cannot be ludicrous')
+  expect((await choose('low')).configOptions.at(-1).currentValue).toBe('low')
+  await zed.prompt(sessionId, 'go')
+  expect(box.model.last.body.reasoning_effort).toBe('low')
+  expect(zed.ofKind('usage_update').at(-1)).toMatchObject({ used: 5010, size: 100000 })
+  const { availableCommands } = zed.ofKind('available_commands_update').at(-1)
+  const listed = (name) => availableCommands.some((command) => command.name === name)
+  expect(['new', 'resume', 'fork', 'memory', 'quit', 'undo'].filter(listed)).toEqual(['undo'])
 })
