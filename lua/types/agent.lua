@@ -574,6 +574,9 @@
 ---@class rille.SetModelArgs
 ---@field model string
 
+---@class rille.SetReasoningArgs
+---@field level 'default'|'off'|'low'|'medium'|'high'
+
 ---@class rille.ListModelsArgs
 
 ---@class rille.GetConfiguredArgs
@@ -1606,6 +1609,12 @@ function agent.session.set_mode(args) end
 ---@return boolean
 ---@return string? problem
 function agent.session.set_model(args) end
+
+---Chooses how hard the model thinks in this session, from its next turn. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.SetReasoningArgs
+---@return boolean
+---@return string? problem
+function agent.session.set_reasoning(args) end
 
 ---The known models of the providers that have a key or need none, as `provider/id`. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.ListModelsArgs

@@ -1058,6 +1058,15 @@ export interface Actions {
     result?: undefined
   }
   /**
+   * Chooses how hard the model thinks in this session, from its next turn.
+   */
+  set_reasoning: {
+    args: {
+      level: 'default' | 'off' | 'low' | 'medium' | 'high'
+    }
+    result?: undefined
+  }
+  /**
    * The known models of the providers that have a key or need none, as `provider/id`.
    */
   list_models: {
