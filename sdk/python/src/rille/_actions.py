@@ -200,6 +200,12 @@ class AsyncActions:
         """Chooses the model for this session, from its next turn."""
         await self._call("set_model", {"model": model}, client)
 
+    async def set_reasoning(
+        self, *, level: Literal["default", "off", "low", "medium", "high"], client: str | None = None
+    ) -> None:
+        """Chooses how hard the model thinks in this session, from its next turn."""
+        await self._call("set_reasoning", {"level": level}, client)
+
     async def list_models(self, *, client: str | None = None) -> list[str]:
         """The known models of the providers that have a key or need none, as `provider/id`."""
         return cast(list[str], await self._call("list_models", {}, client))
@@ -310,6 +316,7 @@ class Actions:
     run_command = blocking(AsyncActions.run_command)
     set_mode = blocking(AsyncActions.set_mode)
     set_model = blocking(AsyncActions.set_model)
+    set_reasoning = blocking(AsyncActions.set_reasoning)
     list_models = blocking(AsyncActions.list_models)
     get_configured = blocking(AsyncActions.get_configured)
     save_settings = blocking(AsyncActions.save_settings)
