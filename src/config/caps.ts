@@ -1,7 +1,7 @@
 import type { Budget } from '../agent/turn.ts'
 import { Stopped, UsageError } from '../core/errors.ts'
 import type { StopReason, Usage } from '../core/types.ts'
-import { estimatedUsage } from '../models/facts.ts'
+import { estimatedUsage, mayBeInNewCatalog } from '../models/facts.ts'
 import type { Model } from '../models/resolve.ts'
 
 /** The most that a whole run may spend, whichever turn, agent or Lua function spends it. */
@@ -33,8 +33,9 @@ export class Caps implements Budget {
 
   async checkModel(model: Model): Promise<void> {
     if (this.limits.cost === undefined || (await estimatedUsage(model, 1, 1)).cost !== null) return
+    const advice = mayBeInNewCatalog(model) ? 'Run rille models update, give' : 'Give'
     throw new UsageError(
-      `--max-cost cannot be kept, because the price of ${model.ref} is unknown. Give the model a cost in agent.add_provider, or use --max-steps.`,
+      `--max-cost cannot be kept, because the price of ${model.ref} is unknown. ${advice} the model a cost in agent.add_provider, or use --max-steps.`,
     )
   }
 

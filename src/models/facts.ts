@@ -2,7 +2,9 @@ import type { LanguageModelV3Usage } from '@ai-sdk/provider'
 import { savedPlan, usesPlan } from '../auth/saved.ts'
 import type { Usage } from '../core/types.ts'
 import type { Provider } from '../settings/settings.ts'
-import { cloudCatalog } from './cloud/apis.ts'
+import { isLoopback } from '../system/http.ts'
+import { type CatalogModel, catalogId, catalogModels, isCatalogFresh, type Price } from './catalog.ts'
+import { isClaude, wireApi } from './cloud/apis.ts'
 import type { Key, Model } from './resolve.ts'
 import type { WindowServer } from './windows.ts'
 
@@ -18,19 +20,34 @@ const NO_TOKENS: Tokens = { input_tokens: 0, output_tokens: 0, cache_read_tokens
 /** What the bundled data says of a model. */
 interface Listed {
   cost?: number
+  price?: Price
   window?: number
   priceStep?: number
 }
 
+/** What the downloaded catalog says of a model. Vertex's ids end in a version, which may be left out. */
+function downloaded({ id, provider }: Model): CatalogModel | undefined {
+  const models = catalogModels(provider)
+  return models.get(id) ?? models.get(`${id}@default`)
+}
+
 async function lookUp({ id, provider }: Model, tokens: Tokens): Promise<Listed> {
-  const providerId = provider.catalog ?? cloudCatalog(provider.api)
+  const providerId = catalogId(provider)
   if (!providerId) return {}
   const { calcPrice } = await import('@pydantic/genai-prices')
   try {
     const found = calcPrice({ ...tokens }, id, { providerId })
     const price = found?.model_price.input_mtok
     const dearer = typeof price === 'object' ? price.tiers.find((tier) => tier.price > price.base) : undefined
-    return { cost: found?.total_price, window: found?.model.context_window, priceStep: dearer?.start }
+    const [input, output] = [price, found?.model_price.output_mtok].map((each) =>
+      typeof each === 'object' ? each.base : each,
+    )
+    return {
+      cost: found?.total_price,
+      price: found ? { input: input ?? 0, output: output ?? 0 } : undefined,
+      window: found?.model.context_window,
+      priceStep: dearer?.start,
+    }
   } catch {
     // It throws on token counts that contradict each other, and then there is no honest price.
     return {}
@@ -38,8 +55,23 @@ async function lookUp({ id, provider }: Model, tokens: Tokens): Promise<Listed> 
 }
 
 /** The size of request, in tokens, past which the model's input costs more. */
-export const priceStep = async (model: Model): Promise<number | undefined> =>
-  model.declared.cost ? undefined : (await lookUp(model, NO_TOKENS)).priceStep
+export async function priceStep(model: Model): Promise<number | undefined> {
+  if (model.declared.cost) return undefined
+  const { cost, steps } = downloaded(model) ?? {}
+  return cost ? steps?.find(({ input }) => input > cost.input)?.over : (await lookUp(model, NO_TOKENS)).priceStep
+}
+
+/** The price below any step. */
+export const priceOf = async (model: Model): Promise<Price | undefined> =>
+  usesPlan(model.provider)
+    ? undefined
+    : (model.declared.cost ?? downloaded(model)?.cost ?? (await lookUp(model, NO_TOKENS)).price)
+
+/** Undefined unless the downloaded catalog says, since the bundled data does not. */
+export const canReason = async (model: Model): Promise<boolean | undefined> => downloaded(model)?.reasons
+
+export const takesImages = (model: Model): boolean =>
+  model.provider.api !== 'local' && (model.declared.images ?? downloaded(model)?.images ?? true)
 
 /** The most that the embedded engine is asked for, unless the config says otherwise. */
 export const LOCAL_WINDOW = 32_768
@@ -51,7 +83,20 @@ export const contextWindow = async (model: Model): Promise<number | undefined> =
   measuredWindows.get(model.ref) ??
   model.declared.context_window ??
   savedPlan(model.provider).models?.find(({ id }) => id === model.id)?.context_window ??
-  (model.provider.api === 'local' ? LOCAL_WINDOW : (await lookUp(model, NO_TOKENS)).window)
+  (model.provider.api === 'local' ? LOCAL_WINDOW : downloaded(model)?.context_window) ??
+  (await lookUp(model, NO_TOKENS)).window
+
+/** Whether a newer catalog could have the model. One from today would be fetched again for nothing. */
+export const mayBeInNewCatalog = ({ provider }: Model): boolean =>
+  catalogId(provider) !== undefined && provider.api !== 'local' && !usesPlan(provider) && !isCatalogFresh()
+
+/** Whether a hosted model lacks a window or a price that an update could bring. OpenRouter tells both itself. */
+export async function needsNewCatalog(model: Model): Promise<boolean> {
+  const { base_url, catalog } = model.provider
+  const isHere = base_url && URL.canParse(base_url) && isLoopback(new URL(base_url).hostname)
+  if (isHere || catalog === 'openrouter' || !mayBeInNewCatalog(model)) return false
+  return !((await contextWindow(model)) && (await priceOf(model)))
+}
 
 /** An overflow can only show that the window is smaller than was thought. */
 export async function learnWindow(model: Model, named: number): Promise<void> {
@@ -75,35 +120,50 @@ export async function findWindow(model: Model, key: Key, signal: AbortSignal): P
   if (window) measuredWindows.set(model.ref, window)
 }
 
-/** Left unset, Groq's limit is a few thousand tokens, which reasoning alone can use up. */
-const GROQ_OUTPUT = 32_768
+/** Room for reasoning and a long edit, without taking most of a window. */
+const AMPLE_OUTPUT = 32_768
+
+/** Left unset, the limit is a few thousand tokens at Groq, and for a model that Anthropic's SDK does not know. */
+function defaultOutput(model: Model): number | undefined {
+  const { id, provider } = model
+  if (provider.catalog === 'groq') return Math.min(AMPLE_OUTPUT, downloaded(model)?.max_output ?? AMPLE_OUTPUT)
+  const most = wireApi(provider.api, id) === 'anthropic' ? downloaded(model)?.max_output : undefined
+  return most && !isClaude(id) ? Math.min(AMPLE_OUTPUT, most) : most
+}
 
 /** The limits on output that providers named when asked for more, by ref. */
 export const outputCaps = new Map<string, number>()
 
-export function outputLimit({ ref, declared, provider }: Model): number | undefined {
-  const wanted = declared.max_output ?? (provider.catalog === 'groq' ? GROQ_OUTPUT : undefined)
-  const cap = outputCaps.get(ref)
+export function outputLimit(model: Model): number | undefined {
+  const wanted = model.declared.max_output ?? defaultOutput(model)
+  const cap = outputCaps.get(model.ref)
   return cap ? Math.min(cap, wanted ?? cap) : wanted
 }
 
 const NOT_FOR_CHAT = /embed|tts|audio|image|whisper|realtime|live|transcribe|moderation|guard|search|^ft:/
 
-/** The ids that the config and the bundled data know for a provider. */
+/** Newest first. */
+async function currentModels(provider: Provider): Promise<{ id: string }[]> {
+  if (!provider.catalog) return []
+  const saved = [...catalogModels(provider).values()]
+  if (saved.length > 0) return saved.filter(({ suggested }) => suggested)
+  const bundled = (await import('@pydantic/genai-prices')).findProvider({ providerId: provider.catalog })?.models ?? []
+  return bundled.filter((model) => model.context_window && !model.deprecated).reverse()
+}
+
+/** The ids that the config and the catalog know for a provider. */
 export async function knownModels(provider: Provider): Promise<string[]> {
-  const { catalog, models = [], default_model } = provider
+  const { models = [], default_model } = provider
   const offered = savedPlan(provider).models
   if (offered) return [...new Set([...offered, ...models].map(({ id }) => id))]
-  const listed = catalog ? (await import('@pydantic/genai-prices')).findProvider({ providerId: catalog })?.models : []
-  const current = (listed ?? []).filter(
-    (model) => model.context_window && !model.deprecated && !NOT_FOR_CHAT.test(model.id),
-  )
-  return [...new Set([default_model ?? [], models.map(({ id }) => id), current.map(({ id }) => id).reverse()].flat())]
+  const current = (await currentModels(provider)).filter(({ id }) => !NOT_FOR_CHAT.test(id))
+  return [...new Set([default_model ?? [], [...models, ...current].map(({ id }) => id)].flat())]
 }
 
 async function costOf(model: Model, tokens: Tokens): Promise<number | null> {
   if (usesPlan(model.provider)) return null
-  const price = model.declared.cost
+  const { cost, steps } = downloaded(model) ?? {}
+  const price = model.declared.cost ?? steps?.findLast(({ over }) => tokens.input_tokens > over) ?? cost
   if (!price) return (await lookUp(model, tokens)).cost ?? null
   const fresh = tokens.input_tokens - tokens.cache_read_tokens - tokens.cache_write_tokens
   const perMillion =

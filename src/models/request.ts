@@ -6,7 +6,15 @@ import { estimateTokens, formatDuration, oneLine } from '../core/text.ts'
 import type { AgentEvent, Args, AssistantMessage, Usage } from '../core/types.ts'
 import type { Options, ToolSpec } from '../settings/settings.ts'
 import { wireApi } from './cloud/apis.ts'
-import { estimatedUsage, findWindow, learnWindow, outputCaps, outputLimit, reportedUsage } from './facts.ts'
+import {
+  estimatedUsage,
+  findWindow,
+  learnWindow,
+  outputCaps,
+  outputLimit,
+  reportedUsage,
+  takesImages,
+} from './facts.ts'
 import { explainFailure, ModelError } from './failures.ts'
 import { parseQuotas, type Quota } from './limits.ts'
 import { Omissions } from './omissions.ts'
@@ -68,7 +76,7 @@ async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder)
   const add = (part: LanguageModelV3StreamPart): void => reply.add(part)
   const reader = protocol.mayWriteTags ? new TagReader(tools, add) : reply
   try {
-    const images = model.declared.images !== false && model.provider.api !== 'local'
+    const images = takesImages(model)
     const response = await protocol.model.doStream({
       prompt: toPrompt(request, { ...protocol, ref: model.ref, images }),
       tools: tools.map(({ name, description, parameters }) => ({

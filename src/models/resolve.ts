@@ -47,7 +47,7 @@ export function resolveModel(ref: string | undefined, providers: Settings['provi
 export const environmentKey = ({ api_key_env }: Provider): string | undefined =>
   api_key_env && process.env[api_key_env]?.trim()
 
-const hasKey = (provider: Provider, stored: StoredKeys): boolean =>
+export const hasKey = (provider: Provider, stored: StoredKeys): boolean =>
   Boolean(provider.api_key || environmentKey(provider) || stored(provider.name) || savedPlan(provider).grant)
 
 /** Whether it has a key or needs none. */

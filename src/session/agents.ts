@@ -8,11 +8,17 @@ import type { Events } from '../events/events.ts'
 import type { Questions } from '../events/questions.ts'
 import type { Goals } from '../goals/goals.ts'
 import type { LanguageServers } from '../lsp/servers.ts'
+import { needsNewCatalog } from '../models/facts.ts'
 import type { Quota } from '../models/limits.ts'
+import { resolveModel } from '../models/resolve.ts'
 import type { SessionLog } from '../store/session-log.ts'
+import { attempt } from '../system/attempt.ts'
 import type { McpServers } from '../tools/mcp/servers.ts'
 import { type OpenTurns, outcomeOf } from './turn-stats.ts'
 import type { Workspace } from './workspace.ts'
+
+/** A shorter conversation fits any hosted model and costs little, so a script need not hear of the catalog. */
+const LONG_CONVERSATION_TOKENS = 50_000
 
 interface Needs {
   cwd: string
@@ -128,6 +134,19 @@ export class Agents {
       await finish({ ...outcomeOf(error, turn.signal), status: isStopped ? 'stopped' : 'failed' })
       throw error
     }
+    await this.offerNewCatalog(turn)
     await finish({ status: 'done' })
+  }
+
+  /** It comes after a turn, so that no request waits for the bundled data to load. */
+  private async offerNewCatalog({ settings }: Turn): Promise<void> {
+    const { events, questions } = this.needs
+    if (!questions.attended && this.main.conversation.contextTokens(0) < LONG_CONVERSATION_TOKENS) return
+    const model = attempt(() => resolveModel(settings.model, settings.providers))
+    if (!model || !(await needsNewCatalog(model))) return
+    const command = questions.attended ? '/model update' : 'rille models update'
+    events.warnOnce(
+      `The context window or price of ${model.ref} is unknown. Run ${command} to fetch the current catalog.`,
+    )
   }
 }

@@ -39,6 +39,7 @@ export const DEFAULT_OPTIONS = {
   verify_timeout_ms: 600_000,
   max_retries: 3,
   max_agents: 4,
+  catalog_url: 'https://models.dev/api.json',
 }
 
 /** An option as it is declared, by Rille or by a plugin. */
@@ -90,8 +91,10 @@ export interface Provider {
   headers?: Record<string, string>
   models?: ModelFacts[]
   default_model?: string
-  /** Its id in the bundled data on prices and context windows. */
+  /** Its id in the catalog of prices and context windows. */
   catalog?: string
+  /** Rille's defaults added it, and not the user. */
+  isPreset?: boolean
   region?: string
   project?: string
   resource?: string

@@ -115,3 +115,21 @@ export async function responseBytes(response: IncomingMessage, maxBytes = 16_000
 
 export const responseText = async (response: IncomingMessage, maxBytes?: number): Promise<string> =>
   String(await responseBytes(response, maxBytes))
+
+/** Gets a JSON document, following redirects. Throws the bare cause. */
+export async function getJson(
+  address: string,
+  request: Pick<HttpRequest, 'headers'> & { signal: AbortSignal; timeoutMs: number; maxBytes?: number },
+): Promise<unknown> {
+  const { headers, signal, timeoutMs, maxBytes } = request
+  const timeout = AbortSignal.timeout(timeoutMs)
+  try {
+    const { last } = await follow(address, { headers, signal: AbortSignal.any([signal, timeout]) })
+    const bytes = await responseBytes(last, maxBytes)
+    if (last.statusCode !== 200) throw new Error(`it answered ${last.statusCode}`)
+    return JSON.parse(new TextDecoder().decode(bytes))
+  } catch (error) {
+    if (timeout.aborted) throw new Error(`it took more than ${timeoutMs / 1000} seconds`)
+    throw error instanceof SyntaxError ? new Error('its answer is not JSON') : error
+  }
+}

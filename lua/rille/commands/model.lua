@@ -32,6 +32,14 @@ local function option(name, label, values)
 end
 
 chooser('model', 'Model', agent.get_models, agent.get_model, agent.set_model)
+local choose_model = M.model
+
+---@param text string
+function M.model(text)
+  if text == 'update' then return agent.session.update_catalog() end
+  return choose_model(text)
+end
+
 option('mode', 'Mode', { 'read-only', 'ask', 'edit', 'sandbox', 'auto' })
 option('reasoning', 'Reasoning', { 'default', 'off', 'low', 'medium', 'high' })
 

@@ -1,10 +1,10 @@
 import { parseArgs } from 'node:util'
-import { MODES, PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
+import { MODES } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Mode } from '../../core/types.ts'
 import { refuseMistyped } from './mistyped.ts'
-import { isSubcommand, SUBCOMMANDS, type Subcommand } from './subcommands.ts'
+import { ACTIONS, isSubcommand, SUBCOMMANDS, type Subcommand } from './subcommands.ts'
 
 export interface Flag {
   type: 'string' | 'boolean'
@@ -132,8 +132,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   // `rille check the tests` is a prompt.
   const takesWords =
     ['completions', 'sessions', 'usage', 'test'].includes(first) ||
-    (first === 'worktrees' && (rest.length === 1 || WORKTREE_ACTIONS.some((verb) => verb === rest[0]))) ||
-    (first === 'plugins' && (rest.length === 1 || PLUGIN_ACTIONS.some((verb) => verb === rest[0])))
+    (Object.hasOwn(ACTIONS, first) && (rest.length === 1 || ACTIONS[first]?.includes(rest[0] ?? '')))
   const namesSubcommand =
     !values.print && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
   if (!values.print && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))

@@ -36,6 +36,8 @@ async function run(commandLine: CommandLine): Promise<number> {
       return (await import('./sessions.ts')).sessions(options, commandLine)
     case 'usage':
       return (await import('./usage.ts')).usage(commandLine)
+    case 'models':
+      return (await import('./models.ts')).models(options, commandLine)
     case 'serve':
       return (await import('./serve.ts')).serve(options, flags)
     case 'acp':

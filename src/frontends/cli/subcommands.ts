@@ -5,6 +5,7 @@ export const SUBCOMMANDS = {
   project: "Show this project's name, and where its private files go",
   sessions: "Manage this project's sessions: list or delete [ID]",
   usage: 'Add up the tokens and cost of all saved sessions',
+  models: 'List the models on offer, or update their windows and prices',
   init: 'Write a commented config.lua, and set up editor completion',
   check: 'Check the config, keys, git, skills and servers',
   test: 'Run the Lua tests of a plugin or a config, with scripted replies',
@@ -22,6 +23,7 @@ export const isSubcommand = (word: string): word is Subcommand => Object.hasOwn(
 /** The words that can follow a subcommand. */
 export const ACTIONS: Record<string, readonly string[]> = {
   sessions: ['list', 'delete'],
+  models: ['list', 'update'],
   plugins: PLUGIN_ACTIONS,
   worktrees: WORKTREE_ACTIONS,
 }
@@ -29,6 +31,7 @@ export const ACTIONS: Record<string, readonly string[]> = {
 /** The ways to call a subcommand that takes more than options. */
 const FORMS: Partial<Record<Subcommand, string[]>> = {
   sessions: ['[list] [options]', 'delete ID...', 'delete --older-than AGE'],
+  models: ['[list] [PROVIDER|WORD]', 'update'],
   plugins: ['install|list', 'update|clean [NAME...]'],
   worktrees: ['[list]', 'diff|merge|clear [ID]'],
   test: ['[options] FILE|FOLDER...'],

@@ -12,7 +12,6 @@ import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import type { Runtime } from '../runtime.ts'
 import type { LuaFunction, LuaRef } from '../values.ts'
 import { declare, type Group, type Plugin } from './declare.ts'
-import { webAddress } from './models.ts'
 import { asSchema } from './schema.ts'
 import * as shapes from './shapes.ts'
 import { mcpOAuth } from './sign-in.ts'
@@ -183,7 +182,7 @@ export const extend: Group = {
           ),
           args: t.optional(t.list(t.string)),
           env: t.optional(t.map(t.string), "Of Rille's own variables it gets only `HOME`, `PATH` and a few like them."),
-          url: t.optional(webAddress, 'The address of a server on streamable HTTP.'),
+          url: t.optional(t.webAddress, 'The address of a server on streamable HTTP.'),
           headers: t.optional(t.map(t.string)),
           oauth: t.optional(mcpOAuth, 'For `/mcp login`. Most servers need none of it.'),
           timeout_ms: t.optional(

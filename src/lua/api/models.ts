@@ -5,6 +5,13 @@ import { optionFunctions } from './options.ts'
 import { signIn } from './sign-in.ts'
 import * as t from './types.ts'
 
+export const cost = t.table('Cost', {
+  input: t.amount,
+  output: t.amount,
+  cache_read: t.optional(t.amount),
+  cache_write: t.optional(t.amount),
+})
+
 const modelFacts = t.table('ModelFacts', {
   id: t.text,
   context_window: t.optional(t.integer(1), 'In tokens. Automatic compaction goes by it.'),
@@ -14,23 +21,13 @@ const modelFacts = t.table('ModelFacts', {
     t.oneOf(['edit', 'patch']),
     'With `patch` it gets `apply_patch` in place of `edit`, as GPT-5 and later do by default.',
   ),
-  cost: t.optional(
-    t.table('Cost', {
-      input: t.amount,
-      output: t.amount,
-      cache_read: t.optional(t.amount),
-      cache_write: t.optional(t.amount),
-    }),
-    'US dollars per million tokens.',
-  ),
+  cost: t.optional(cost, 'US dollars per million tokens.'),
 })
-
-export const webAddress = t.matching(/^https?:\/\/[^\s/]+\S*$/, 'an address that starts with http:// or https://')
 
 const provider = t.table('Provider', {
   name: t.matching(/^[\w.-]+$/, 'a name of letters, digits, dots and hyphens'),
   api: t.oneOf(APIS),
-  base_url: t.optional(webAddress, "The default is the address of the protocol's maker."),
+  base_url: t.optional(t.webAddress, "The default is the address of the protocol's maker."),
   api_key_env: t.optional(
     t.matching(/^[A-Za-z_]\w*$/, "a variable's name (the key itself goes in api_key)"),
     'The variable that holds the key.',
@@ -43,7 +40,7 @@ const provider = t.table('Provider', {
   headers: t.optional(t.map(t.string)),
   models: t.optional(t.list(modelFacts), 'Facts about its models. Any other id works too.'),
   default_model: t.optional(t.text, 'Used when no model is set and this is the first provider with a key.'),
-  catalog: t.optional(t.text, 'Its id in the bundled genai-prices data, which gives prices and context windows.'),
+  catalog: t.optional(t.text, 'Its id in [the catalog](models.md#facts-about-a-model) of prices and context windows.'),
   region: t.optional(t.text, 'For `bedrock` and `vertex`.'),
   project: t.optional(t.text, 'For `vertex`.'),
   resource: t.optional(t.text, 'For `azure`.'),
@@ -63,7 +60,7 @@ export const models: Group = {
       example: "agent.add_provider { name = 'desk', api = 'openai-chat', base_url = 'https://llm.example.com/v1' }",
       params: { provider },
       when: 'loading',
-      run({ draft, callback }, { provider: { api_key, ...provider } }) {
+      run({ draft, callback, loading }, { provider: { api_key, ...provider } }) {
         if (provider.sign_in && !provider.base_url) throw new Error('sign_in needs a base_url.')
         if (
           provider.sign_in?.service === 'chatgpt' &&
@@ -73,6 +70,7 @@ export const models: Group = {
         draft.providers.set(provider.name, {
           ...provider,
           api_key: api_key instanceof LuaFunction ? callback(api_key) : api_key,
+          isPreset: loading === 'defaults',
         })
       },
     }),

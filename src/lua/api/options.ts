@@ -24,6 +24,7 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   verify_timeout_ms: [t.integer(50), "How long a goal's `--verify` may run."],
   max_retries: [t.integer(0), 'How many times a failed request is retried.'],
   max_agents: [t.integer(1), 'How many sub-agents of one agent run side by side.'],
+  catalog_url: [t.webAddress, 'Where `rille models update` gets the catalog of models.'],
 }
 
 export const options = t.table(

@@ -67,6 +67,8 @@ export const matching = (pattern: RegExp, expected: string): Type<string> =>
 
 export const text = matching(/\S/, 'a string that is not empty')
 
+export const webAddress = matching(/^https?:\/\/[^\s/]+\S*$/, 'an address that starts with http:// or https://')
+
 export const integer = (min: number, max = 2 ** 31 - 1): Type<number> =>
   simple(
     'integer',

@@ -2,13 +2,12 @@ import { runningCall } from '../../agent/turn.ts'
 import { eitherSignal } from '../../core/async.ts'
 import { MAX_STRING_BYTES } from '../values.ts'
 import { declare } from './declare.ts'
-import { webAddress } from './models.ts'
 import * as t from './types.ts'
 
 const HTTP_TIMEOUT_MS = 30_000
 
 const requestFields = {
-  url: webAddress,
+  url: t.webAddress,
   method: t.optional(t.text, 'Default: POST with a body, else GET.'),
   headers: t.optional(t.map(t.string)),
   body: t.optional(t.string),
@@ -72,7 +71,7 @@ export const web = [
     name: 'html.to_markdown',
     doc: 'A page as Markdown, without its scripts and styles. With `url`, its links become full URLs.',
     example: "print(agent.html.to_markdown('<h1>News</h1><a href=\"/today\">Today</a>', 'https://example.com'))",
-    params: { html: t.string, url: t.optional(webAddress) },
+    params: { html: t.string, url: t.optional(t.webAddress) },
     returns: t.string,
     waits: true,
     fallible: true,

@@ -7,7 +7,7 @@ import { causeOf, messageOf } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { userConfigPath } from '../../lua/config.ts'
 import { isCloud } from '../../models/cloud/apis.ts'
-import { windowServer } from '../../models/facts.ts'
+import { mayBeInNewCatalog, windowServer } from '../../models/facts.ts'
 import { isSetUp } from '../../models/local/files.ts'
 import { type Model, noModelAdvice, resolveKey, resolveModel } from '../../models/resolve.ts'
 import { shortCommit } from '../../plugins/pins.ts'
@@ -66,7 +66,7 @@ const model: Check = async (say, call) => {
   if (windowServer(model.provider) || (await call.config.lookUpWindow())) return
   say(
     'warning',
-    `its context window is not known, so it is compacted only once it overflows; declare it in config.lua, as in: ${windowExample(model)}`,
+    `its context window is not known, so it is compacted only once it overflows; ${mayBeInNewCatalog(model) ? 'run rille models update, or ' : ''}declare it in config.lua, as in: ${windowExample(model)}`,
   )
 }
 

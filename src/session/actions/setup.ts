@@ -1,6 +1,8 @@
 // The actions that change how a session works: its model, its settings, its rules and its servers.
 import { MODES } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
+import { plural } from '../../core/text.ts'
+import { cost } from '../../lua/api/models.ts'
 import { anyOptions, checkOptions } from '../../lua/api/options.ts'
 import * as t from '../../lua/api/types.ts'
 import { knownModels } from '../../models/facts.ts'
@@ -34,6 +36,19 @@ const server = t.table('McpServerInfo', {
   prompts: t.list(offer),
 })
 
+const offeredModels = t.table('OfferedModels', {
+  provider: t.string,
+  error: t.optional(t.string, 'Why it could not be asked.'),
+  models: t.list(
+    t.table('OfferedModel', {
+      id: t.string,
+      context_window: t.optional(t.integer(1)),
+      cost: t.optional(cost, 'US dollars per million tokens.'),
+      in_use: t.boolean,
+    }),
+  ),
+})
+
 function serverOf({ mcp }: Call, name: string): McpServer {
   const found = mcp.all.find(({ config }) => config.name === name)
   if (!found) throw new UsageError(`There is no MCP server ${name}.`)
@@ -61,6 +76,28 @@ export const SETUP = {
         usable.map(async (provider) => (await knownModels(provider)).map((id) => `${provider.name}/${id}`)),
       )
       return [...new Set([settings.model ?? [], ...lists].flat())]
+    },
+  }),
+  list_offered_models: action({
+    doc: 'Asks each provider that is set up which models it offers, as `rille models` does.',
+    params: { filter: t.optional(t.string, "A provider's name, or part of a model's.") },
+    returns: t.list(offeredModels),
+    run: async (call, { filter }) => (await import('./offers.ts')).listOffers(call, filter),
+  }),
+  update_catalog: action({
+    doc: 'Fetches the current catalog of context windows and prices, for every session.',
+    params: {},
+    returns: t.table('CatalogSize', { providers: t.integer(0), models: t.integer(0) }),
+    async run({ config, events, scope }) {
+      const { updateCatalog } = await import('../../models/catalog-update.ts')
+      const size = await updateCatalog(config.settings.options.catalog_url, scope.signal)
+      await config.lookUpWindow()
+      config.refresh()
+      events.notify(
+        'info',
+        `The catalog now has ${plural(size.models, 'model')} of ${plural(size.providers, 'provider')}.`,
+      )
+      return size
     },
   }),
   get_configured: action({

@@ -2,11 +2,11 @@ import { totalmem } from 'node:os'
 import { resolveModelAndKey } from '../../agent/request.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
 import type { Choice, Question } from '../../core/types.ts'
+import { askForModels } from '../../models/listing.ts'
 import { environmentKey } from '../../models/resolve.ts'
 import type { Provider } from '../../settings/settings.ts'
 import { credentials, storedKey } from '../../store/user-data.ts'
 import { statOf } from '../../system/files.ts'
-import { responseText, send } from '../../system/http.ts'
 import { resolvePath, shortPath } from '../../system/paths.ts'
 import type { Invocation } from '../actions/action.ts'
 
@@ -14,7 +14,6 @@ import type { Invocation } from '../actions/action.ts'
 type Way = (invocation: Invocation) => Promise<string | undefined>
 
 const OTHER = '…'
-const LISTING_TIMEOUT_MS = 5000
 
 async function choose(
   { questions, scope }: Invocation,
@@ -55,17 +54,15 @@ const pasteKey: Way = async (invocation) => {
   return id && `${name}/${id}`
 }
 
-async function modelsAt(address: string): Promise<string[]> {
+async function modelsAt(provider: Provider, signal: AbortSignal): Promise<string[]> {
   try {
-    const response = await send(`${address}/models`, { signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) })
-    const text = await responseText(response)
-    if (response.statusCode !== 200) throw new Error(`it answered ${response.statusCode}`)
-    const ids = (JSON.parse(text).data ?? []).map(({ id }: { id: unknown }) => String(id))
+    const ids = (await askForModels(provider, undefined, signal))?.map(({ id }) => id) ?? []
     if (ids.length === 0) throw new Error('it has none')
     return ids
   } catch (error) {
+    signal.throwIfAborted()
     throw new UsageError(
-      `Cannot list the models at ${address}: ${causeOf(error)}. Check that the server runs and has a model.`,
+      `Cannot list the models at ${provider.base_url}: ${causeOf(error)}. Check that the server runs and has a model.`,
     )
   }
 }
@@ -89,7 +86,7 @@ const nameServer: Way = async (invocation) => {
     ? { name: 'server', api: 'openai-chat', base_url: baseUrl(typed) }
     : known.find(({ name }) => name === chosen)
   if (!provider?.base_url) return undefined
-  const ids = await modelsAt(provider.base_url)
+  const ids = await modelsAt(provider, invocation.scope.signal)
   const models = ids.map((id) => ({ value: id, label: id }))
   const id = ids.length === 1 ? ids[0] : await choose(invocation, 'Which model?', models, { kind: 'select' })
   if (!id) return undefined
