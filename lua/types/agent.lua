@@ -33,7 +33,7 @@
 ---@field headers? table<string, string>
 ---@field models? rille.ModelFacts[] # Facts about its models. Any other id works too.
 ---@field default_model? string # Used when no model is set and this is the first provider with a key.
----@field catalog? string # Its id in the bundled genai-prices data, which gives prices and context windows.
+---@field catalog? string # Its id in [the catalog](models.md#facts-about-a-model) of prices and context windows.
 ---@field region? string # For `bedrock` and `vertex`.
 ---@field project? string # For `vertex`.
 ---@field resource? string # For `azure`.
@@ -82,6 +82,7 @@
 ---@field verify_timeout_ms? integer # How long a goal's `--verify` may run. Default: `600000`.
 ---@field max_retries? integer # How many times a failed request is retried. Default: `3`.
 ---@field max_agents? integer # How many sub-agents of one agent run side by side. Default: `4`.
+---@field catalog_url? string # Where `rille models update` gets the catalog of models. Default: `https://models.dev/api.json`.
 
 ---@class rille.Option
 ---@field name string
@@ -575,6 +576,26 @@
 ---@field model string
 
 ---@class rille.ListModelsArgs
+
+---@class rille.ListOfferedModelsArgs
+---@field filter? string # A provider's name, or part of a model's.
+
+---@class rille.OfferedModels
+---@field provider string
+---@field error? string # Why it could not be asked.
+---@field models rille.OfferedModel[]
+
+---@class rille.OfferedModel
+---@field id string
+---@field context_window? integer
+---@field cost? rille.Cost # US dollars per million tokens.
+---@field in_use boolean
+
+---@class rille.UpdateCatalogArgs
+
+---@class rille.CatalogSize
+---@field providers integer
+---@field models integer
 
 ---@class rille.GetConfiguredArgs
 
@@ -1612,6 +1633,18 @@ function agent.session.set_model(args) end
 ---@return string[]
 ---@return string? problem
 function agent.session.list_models(args) end
+
+---Asks each provider that is set up which models it offers, as `rille models` does. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.ListOfferedModelsArgs
+---@return rille.OfferedModels[]
+---@return string? problem
+function agent.session.list_offered_models(args) end
+
+---Fetches the current catalog of context windows and prices, for every session. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.UpdateCatalogArgs
+---@return rille.CatalogSize
+---@return string? problem
+function agent.session.update_catalog(args) end
 
 ---The model and the options that the config sets. They outrank the saved ones. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.GetConfiguredArgs

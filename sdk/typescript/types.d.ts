@@ -1065,6 +1065,25 @@ export interface Actions {
     result: string[]
   }
   /**
+   * Asks each provider that is set up which models it offers, as `rille models` does.
+   */
+  list_offered_models: {
+    args: {
+      /**
+       * A provider's name, or part of a model's.
+       */
+      filter?: string
+    }
+    result: OfferedModels[]
+  }
+  /**
+   * Fetches the current catalog of context windows and prices, for every session.
+   */
+  update_catalog: {
+    args: Record<string, never>
+    result: CatalogSize
+  }
+  /**
    * The model and the options that the config sets. They outrank the saved ones.
    */
   get_configured: {
@@ -1325,6 +1344,33 @@ export interface QueueItem {
    */
   state: 'queued' | 'steering' | 'held'
 }
+export interface OfferedModels {
+  provider: string
+  /**
+   * Why it could not be asked.
+   */
+  error?: string
+  models: OfferedModel[]
+}
+export interface OfferedModel {
+  id: string
+  context_window?: number
+  cost?: Cost
+  in_use: boolean
+}
+/**
+ * US dollars per million tokens.
+ */
+export interface Cost {
+  input: number
+  output: number
+  cache_read?: number
+  cache_write?: number
+}
+export interface CatalogSize {
+  providers: number
+  models: number
+}
 export interface Configured {
   model?: string
   options?: Options
@@ -1410,6 +1456,10 @@ export interface Options {
    * How many sub-agents of one agent run side by side. Default: `4`.
    */
   max_agents?: number
+  /**
+   * Where `rille models update` gets the catalog of models. Default: `https://models.dev/api.json`.
+   */
+  catalog_url?: string
 }
 export interface RuleInfo {
   /**

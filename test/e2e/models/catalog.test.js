@@ -186,7 +186,10 @@ test('rille models lists every page of each provider that is set up, and names o
   // A preset that was asked by mistake would fail here, before it reached its real address.
   const fence = `const http = require('node:http'), { request } = http
     http.request = (url, ...rest) => url.origin === '${url}' ? request(url, ...rest) : require('node:assert').fail(url.href)`
-  box.write({ '~/.config/rille/config.lua': config, '~/fence.cjs': `${fence}\nrequire('node:https').request = http.request` })
+  box.write({
+    '~/.config/rille/config.lua': config,
+    '~/fence.cjs': `${fence}\nrequire('node:https').request = http.request`,
+  })
   box.env.NODE_OPTIONS = `--require ${box.path('~/fence.cjs')}`
 
   const { status, stdout, stderr } = await box.run(['models'])

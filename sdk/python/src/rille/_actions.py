@@ -204,6 +204,19 @@ class AsyncActions:
         """The known models of the providers that have a key or need none, as `provider/id`."""
         return cast(list[str], await self._call("list_models", {}, client))
 
+    async def list_offered_models(
+        self, *, filter: str | None = None, client: str | None = None
+    ) -> list[types.OfferedModels]:
+        """Asks each provider that is set up which models it offers, as `rille models` does.
+
+        filter: A provider's name, or part of a model's.
+        """
+        return cast(list[types.OfferedModels], await self._call("list_offered_models", {"filter": filter}, client))
+
+    async def update_catalog(self, *, client: str | None = None) -> types.CatalogSize:
+        """Fetches the current catalog of context windows and prices, for every session."""
+        return cast(types.CatalogSize, await self._call("update_catalog", {}, client))
+
     async def get_configured(self, *, client: str | None = None) -> types.Configured:
         """The model and the options that the config sets. They outrank the saved ones."""
         return cast(types.Configured, await self._call("get_configured", {}, client))
@@ -311,6 +324,8 @@ class Actions:
     set_mode = blocking(AsyncActions.set_mode)
     set_model = blocking(AsyncActions.set_model)
     list_models = blocking(AsyncActions.list_models)
+    list_offered_models = blocking(AsyncActions.list_offered_models)
+    update_catalog = blocking(AsyncActions.update_catalog)
     get_configured = blocking(AsyncActions.get_configured)
     save_settings = blocking(AsyncActions.save_settings)
     add_dir = blocking(AsyncActions.add_dir)

@@ -52,6 +52,18 @@ class QueueItem(TypedDict):
     """`steering` joins the running turn, and `held` waits for `send_queue`."""
 
 
+class Cost(TypedDict):
+    input: float
+    output: float
+    cache_read: NotRequired[float]
+    cache_write: NotRequired[float]
+
+
+class CatalogSize(TypedDict):
+    providers: int
+    models: int
+
+
 class Options(TypedDict):
     mode: NotRequired[Literal["read-only", "ask", "edit", "sandbox", "auto"]]
     """What runs without asking. The chat starts in `sandbox` where that works. Default: `edit`."""
@@ -93,6 +105,8 @@ class Options(TypedDict):
     """How many times a failed request is retried. Default: `3`."""
     max_agents: NotRequired[int]
     """How many sub-agents of one agent run side by side. Default: `4`."""
+    catalog_url: NotRequired[str]
+    """Where `rille models update` gets the catalog of models. Default: `https://models.dev/api.json`."""
 
 
 class RuleInfo(TypedDict):
@@ -463,6 +477,14 @@ class ClosedRequest(TypedDict):
     type: Literal["closed"]
 
 
+class OfferedModel(TypedDict):
+    id: str
+    context_window: NotRequired[int]
+    cost: NotRequired[Cost]
+    """US dollars per million tokens."""
+    in_use: bool
+
+
 class Configured(TypedDict):
     model: NotRequired[str]
     options: NotRequired[Options]
@@ -640,6 +662,13 @@ class ApprovalRequest(TypedDict):
     type: Literal["approval"]
     id: str
     question: Question
+
+
+class OfferedModels(TypedDict):
+    provider: str
+    error: NotRequired[str]
+    """Why it could not be asked."""
+    models: list[OfferedModel]
 
 
 class Summary(TypedDict):
