@@ -28,6 +28,7 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   ],
   fallback_models: [t.list(t.text), 'The models that finish a turn whose own model keeps failing, in order.'],
   max_agents: [t.integer(1), 'How many sub-agents of one agent run side by side.'],
+  catalog_url: [t.webAddress, 'Where `rille models update` gets the catalog of models.'],
 }
 
 export const options = t.table(
