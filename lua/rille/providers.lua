@@ -1,5 +1,12 @@
 -- With no model set, the first of these that has a key is used.
 
+-- The bundled data does not have these defaults. GPT's window is given as the size up to which this price holds.
+local cost = { input = 2, output = 10, cache_read = 0.1, cache_write = 2.5 }
+local facts = {
+  anthropic = { { id = 'claude-sonnet-5-6', context_window = 1000000, cost = cost } },
+  openai = { { id = 'gpt-6.2-sol', context_window = 272000, cost = cost } },
+}
+
 ---@param name string
 ---@param api string
 ---@param base_url string
@@ -9,12 +16,12 @@
 local function hosted(name, api, base_url, api_key_env, default_model, sign_in)
   agent.add_provider {
     name = name, api = api, base_url = base_url, api_key_env = api_key_env, default_model = default_model, catalog = name,
-    sign_in = sign_in,
+    sign_in = sign_in, models = facts[name],
   }
 end
 
-hosted('anthropic', 'anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY', 'claude-sonnet-5-5')
-hosted('openai', 'openai-responses', 'https://api.openai.com/v1', 'OPENAI_API_KEY', 'gpt-6.1-sol')
+hosted('anthropic', 'anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY', 'claude-sonnet-5-6')
+hosted('openai', 'openai-responses', 'https://api.openai.com/v1', 'OPENAI_API_KEY', 'gpt-6.2-sol')
 hosted('google', 'google', 'https://generativelanguage.googleapis.com/v1beta', 'GEMINI_API_KEY', 'gemini-3.8-flash')
 hosted('openrouter', 'openai-chat', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY', 'anthropic/claude-sonnet-5.5',
   { service = 'openrouter', url = 'https://openrouter.ai/auth' })
@@ -25,7 +32,7 @@ agent.add_provider {
   name = 'chatgpt',
   api = 'openai-responses',
   base_url = 'https://api.openai.com/v1',
-  default_model = 'gpt-6.1-sol',
+  default_model = 'gpt-6.2-sol',
   sign_in = { service = 'chatgpt', url = 'https://auth.openai.com', resource = 'https://api.openai.com/v1', port = 1455 },
 }
 

@@ -12,6 +12,8 @@ import { askModel, nextPrompt } from './request.ts'
 import { agentName, checkBudgets, fire, fireForMain, type Turn } from './turn.ts'
 
 const MAX_CONTINUES = 5
+/** Replies in a row that call no tool, yet say that the turn goes on. */
+const MAX_OPEN_REPLIES = 10
 
 const CUT_OFF = {
   length: "The reply was cut off by the model's output limit.",
@@ -28,7 +30,7 @@ export async function runTurn(
 ): Promise<{ reply: string; output?: unknown }> {
   const turn = await startTurn(begun, message, schema)
   const { agent, goal, repetition, signal } = turn
-  let [continues, corrections] = [0, 0]
+  let [continues, corrections, openReplies] = [0, 0, 0]
   for (;;) {
     // Steering
     checkBudgets(turn, 'request')
@@ -55,7 +57,13 @@ export async function runTurn(
     goal.noteStep()
     await fire(turn, 'step_end', { agent: agentName(turn), model: reply.model, usage: reply.usage })
     signal.throwIfAborted()
-    if (calls) continue
+    openReplies = reply.provider_data?.continues ? openReplies + 1 : 0
+    if (calls || (openReplies > 0 && openReplies < MAX_OPEN_REPLIES)) continue
+    if (openReplies > 0)
+      agent.notify(
+        'warning',
+        `The model asked to go on ${MAX_OPEN_REPLIES} times without calling a tool, which is the limit.`,
+      )
 
     // The follow-up: from the user, from a handler, or because the reply does not fit the schema
     if (await addSteering(turn)) {

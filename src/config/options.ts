@@ -2,7 +2,7 @@ import type { Review } from '../changes/review/diff.ts'
 import type { Mode } from '../core/types.ts'
 import type { UserConfig } from '../lua/config.ts'
 import type { EditorAccess } from '../settings/editor.ts'
-import type { Command, LuaTool, McpServer } from '../settings/settings.ts'
+import type { Command, LuaTool, McpServer, Reasoning } from '../settings/settings.ts'
 import type { TerminalAccess } from '../settings/terminal.ts'
 import type { Choices } from '../store/records.ts'
 import type { HandOver } from '../system/process.ts'
@@ -20,6 +20,7 @@ export interface SessionOptions {
   /** For `rille test`: the server that stands in for every provider, each below its name. */
   scriptedAt?: string
   mode?: Mode
+  reasoning?: Reasoning
   /** What a client chose when the session was last open. It outranks the flags. */
   chosen?: Choices
   trust?: boolean

@@ -67,6 +67,7 @@ export class Preferences {
       ...draft.options,
       ...resumed.options,
       ...(flags.mode && { mode: flags.mode }),
+      ...(flags.reasoning && { reasoning: flags.reasoning }),
     }
     if ((this.isUnguarded || this.lacksRules) && beforeChoices.mode !== 'read-only') beforeChoices.mode = 'ask'
 

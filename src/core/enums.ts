@@ -1,5 +1,6 @@
 export const GOAL_STATUSES = ['active', 'paused', 'blocked', 'budget-limited', 'complete', 'cancelled'] as const
 export const MODES = ['read-only', 'ask', 'edit', 'sandbox', 'auto'] as const
+export const REASONING_LEVELS = ['default', 'off', 'low', 'medium', 'high', 'xhigh', 'max'] as const
 export const CALL_KINDS = ['read', 'search', 'edit', 'execute', 'shortcut', 'delegate', 'other'] as const
 export const DIFF_SCOPES = ['turn', 'session', 'git'] as const
 export const REWIND_PARTS = ['both', 'chat', 'files'] as const

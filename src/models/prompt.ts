@@ -71,6 +71,7 @@ class PromptWriter {
 
   add(message: Message): void {
     if (message.role !== 'tool') this.endResults()
+    if (message.role === 'assistant') this.askToGoOn()
     if (message.role === 'user') this.addUser(message)
     else if (message.role === 'assistant') this.addReply(message)
     else this.addResult(message)
@@ -84,6 +85,13 @@ class PromptWriter {
     // Not every protocol takes an image inside a result, but all take one in the message after.
     const caption = images.length > 0 ? 'The images from the tool results above:' : ''
     this.say(paragraphs(caption, reminderText(notices)), images, true)
+  }
+
+  /** Only the model that left its turn open goes on unasked. Others may refuse a request that ends with a reply. */
+  askToGoOn(): void {
+    const last = this.written.at(-1)
+    const isOpen = last?.role === 'assistant' && last.provider_data?.continues && last.model !== this.target.ref
+    if (isOpen && this.prompt.at(-1)?.role === 'assistant') this.say('Go on.', [], false)
   }
 
   private addUser({ text, notices, images = [], steer = false }: UserMessage): void {
@@ -184,6 +192,7 @@ export function toPrompt({ system, messages: given }: PromptInput, target: Targe
   if (first) writers.set(first, writer)
   for (const message of messages.slice(writer.written.length)) writer.add(message)
   writer.endResults()
+  writer.askToGoOn()
   const prompt = [...writer.prompt]
   // A mark looks back only 20 blocks for an earlier entry, which one step of many calls can outrun.
   for (const index of target.cacheMark ? [system ? 0 : -1, writer.previousEnd, prompt.length - 1] : []) {

@@ -37,6 +37,8 @@ export class ReplyBuilder {
   private readonly streamedChars = new Map<string, number>()
   private chars = 0
   private streamedReason?: string
+  /** The Responses API has said that the model's turn is not over. */
+  private continues = false
 
   constructor(
     private readonly protocol: Protocol,
@@ -63,6 +65,7 @@ export class ReplyBuilder {
         return
       case 'raw':
         this.streamedReason = reasonIn(part.rawValue) ?? this.streamedReason
+        this.continues ||= Object(part.rawValue).response?.end_turn === false
         return
       case 'finish':
         this.finish = part
@@ -89,6 +92,7 @@ export class ReplyBuilder {
       ...this.parts.filter(({ type, text }) => type !== 'text' || text),
       ...[...this.begun.keys()].map((id): Part => ({ type: 'tool_call', id })),
     ].filter(({ type }) => type !== 'tool_call' || calls.length > 0)
+    const continues = (this.continues && ending === 'normal' && calls.length === 0) || undefined
     const texts = this.parts.filter(({ type }) => type === 'text')
     const textData = texts.findLast(({ provider_data }) => provider_data)?.provider_data
     const reasoning = parts.flatMap(({ type, text = '', provider_data }) =>
@@ -103,7 +107,7 @@ export class ReplyBuilder {
       ...(reasoning.length > 0 && { reasoning }),
       ...(calls.length > 0 && { tool_calls: calls }),
       ...((ending === 'length' || ending === 'filtered') && { cut_off: ending }),
-      ...((textData || reply) && { provider_data: { text: textData, reply } }),
+      ...((textData || reply || continues) && { provider_data: { text: textData, reply, continues } }),
     }
   }
 

@@ -1,11 +1,10 @@
-import type { JSONSchema7, LanguageModelV3StreamPart } from '@ai-sdk/provider'
+import type { LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import { whenAborted } from '../core/async.ts'
 import { merged } from '../core/merge.ts'
 import { estimateMessage, estimateMessages } from '../core/messages.ts'
 import { estimateTokens, formatDuration, oneLine } from '../core/text.ts'
 import type { AgentEvent, Args, AssistantMessage, Usage } from '../core/types.ts'
 import type { Options, ToolSpec } from '../settings/settings.ts'
-import { wireApi } from './cloud/apis.ts'
 import { estimatedUsage, findWindow, learnWindow, outputCaps, outputLimit, reportedUsage } from './facts.ts'
 import { explainFailure, ModelError } from './failures.ts'
 import { parseQuotas, type Quota } from './limits.ts'
@@ -13,6 +12,8 @@ import { Omissions } from './omissions.ts'
 import { type PromptInput, toPrompt } from './prompt.ts'
 import { protocolFor } from './protocols/index.ts'
 import type { Protocol } from './protocols/protocol.ts'
+import { dropRefused } from './protocols/refused.ts'
+import { looseTool } from './protocols/tools.ts'
 import { ReplyBuilder } from './reply.ts'
 import type { ReplyFormat } from './reply-format.ts'
 import type { Key, Model } from './resolve.ts'
@@ -71,14 +72,7 @@ async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder)
     const images = model.declared.images !== false && model.provider.api !== 'local'
     const response = await protocol.model.doStream({
       prompt: toPrompt(request, { ...protocol, ref: model.ref, images }),
-      tools: tools.map(({ name, description, parameters }) => ({
-        type: 'function',
-        name,
-        description,
-        inputSchema: parameters as JSONSchema7,
-        // Left unsaid, the Responses API would make every optional parameter required.
-        ...(wireApi(model.provider.api, model.id) === 'openai-responses' && { strict: false }),
-      })),
+      tools: tools.map((tool) => protocol.offer?.(tool) ?? looseTool(tool)),
       maxOutputTokens: request.maxOutput,
       responseFormat: format?.responseFormat,
       providerOptions: format
@@ -188,6 +182,11 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
     const isUntouched = !message.parts?.length
     if (isUntouched && !lower && format?.mayHaveCaused(failure)) {
       formatRefusal = failure.message
+      continue
+    }
+    if (dropRefused(model, protocol, failure.message)) {
+      if (!isUntouched && !(await request.shouldRetry(new ModelError(failure.message, 'transient')))) return undefined
+      connection = await connect(request)
       continue
     }
     if (isUntouched && (lower || omissions.tryAnother(failure))) continue

@@ -5,6 +5,7 @@ import { merged } from '../core/merge.ts'
 import type { Args } from '../core/types.ts'
 import { follow, type HttpRequest } from '../system/http.ts'
 import { endlessReply, ModelError } from './failures.ts'
+import { eventMender } from './protocols/responses-events.ts'
 import { wellFormedJson } from './well-formed.ts'
 
 /** A token comes in an event of some 250 bytes, so this is far more than the reply itself may be. */
@@ -31,12 +32,16 @@ const PING_DATA =
   /^\s*(|\{\s*\}|null|"?(ping|keep[-_]?alive)"?|\{\s*"type":\s*"(ping|keep[-_]?alive|heartbeat)"[^{}]*\})\s*$/i
 
 /** The SDK fails on an event that its protocol lacks. Each that is skipped is told to the signal, as a sign of life. */
-async function* withoutPings(body: AsyncIterable<Buffer>, signal?: AbortSignal | null): AsyncGenerator<Buffer> {
+async function* withoutPings(
+  body: AsyncIterable<Buffer>,
+  mend: (data: string) => string,
+  signal?: AbortSignal | null,
+): AsyncGenerator<Buffer> {
   const decoder = new TextDecoder()
   let kept = ''
   const onEvent = ({ event = '', data }: EventSourceMessage): void => {
     if (PING_NAME.test(event) || PING_DATA.test(data)) signal?.dispatchEvent(new Event('ping'))
-    else kept += `data: ${data.replaceAll('\n', '\ndata: ')}\n\n`
+    else kept += `data: ${mend(data).replaceAll('\n', '\ndata: ')}\n\n`
   }
   const parser = createParser({ onEvent })
   for await (const chunk of body) {
@@ -66,7 +71,10 @@ export async function fetchForSdk(address: string, request: HttpRequest): Promis
   const ok = status >= 200 && status < 300
   const headers = new Map(Object.entries(response.headers).map(([name, value]) => [name, String(value)]))
   const isText = ok && !headers.get('content-type')?.includes('vnd.amazon.eventstream')
-  const body = ReadableStream.from(isText ? withoutPings(bounded(response, ok), request.signal) : bounded(response, ok))
+  const mend = new URL(address).pathname.endsWith('/responses') ? eventMender() : String
+  const body = ReadableStream.from(
+    isText ? withoutPings(bounded(response, ok), mend, request.signal) : bounded(response, ok),
+  )
   return { ok, status, statusText: response.statusMessage ?? '', headers, body, text: () => text(body) }
 }
 

@@ -1,4 +1,5 @@
 import type { Effects } from '../core/effects.ts'
+import type { REASONING_LEVELS } from '../core/enums.ts'
 import type { Args, Lines, Mode, Suggestion, Summary, ToolOutput } from '../core/types.ts'
 import type { Callback, NamedCallback } from './callback.ts'
 import type { Hooks } from './hooks.ts'
@@ -13,7 +14,6 @@ export const APIS = [
   'vertex',
   'azure',
 ] as const
-export const REASONING_LEVELS = ['default', 'off', 'low', 'medium', 'high'] as const
 
 export type Api = (typeof APIS)[number]
 export type Reasoning = (typeof REASONING_LEVELS)[number]

@@ -18,7 +18,7 @@ const CAUSES = {
 
 const text = (value) => JSON.stringify(value ?? null, (key, each) => (key === 'cache_control' ? undefined : each))
 const isSystem = ({ role }) => role === 'system' || role === 'developer'
-const isReply = ({ role, type }) => role === 'assistant' || role === 'model' || type === 'function_call'
+const isReply = ({ role, type }) => role === 'assistant' || role === 'model' || /_call$/.test(type)
 
 /** A request of any protocol, as the parts that a provider caches. */
 function partsOf({ path, body }) {

@@ -33,7 +33,15 @@ function openaiChat({ messages }) {
   unique(messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id)))
 }
 
-function anthropic({ messages, max_tokens, system }) {
+function anthropic({ messages, max_tokens, system, tools = [] }) {
+  const schemas = tools.flatMap(({ strict, input_schema }) => (strict ? input_schema : []))
+  const optional = schemas.flatMap(({ properties, required }) => Object.keys(properties).slice(required.length))
+  must(schemas.length <= 20 && optional.length <= 24, 'at most 20 strict tools, with 24 optional parameters')
+  for (const schema of schemas)
+    must(
+      schema.additionalProperties === false && !/(min|max)(imum|Length)"/i.test(JSON.stringify(schema)),
+      'a strict schema must be closed, and have no bounds',
+    )
   must(max_tokens > 0 && messages.length % 2 === 1, 'a request needs max_tokens, and ends with the user')
   let open = []
   for (const [index, { role, content }] of messages.entries()) {
@@ -62,21 +70,28 @@ function anthropic({ messages, max_tokens, system }) {
   unique(blocks.flatMap(({ id }) => id ?? []))
 }
 
-function openaiResponses({ input }) {
-  const open = new Set()
+function openaiResponses({ input, tools = [] }) {
+  for (const { parameters } of tools.filter(({ strict }) => strict)) {
+    must(parameters.additionalProperties === false, 'a strict schema must be closed')
+    must(same(parameters.required, Object.keys(parameters.properties)), 'a strict schema requires every property')
+  }
+  const open = new Map()
+  const ID_STARTS = { function_call: 'fc_', custom_tool_call: 'ctc_' }
   for (const [index, { type, role, call_id, name, encrypted_content, ...item }] of input.entries()) {
     must(type !== 'item_reference', 'nothing is stored to refer to')
     must(role !== 'user' || open.size === 0, 'each call needs its output')
-    if (type === 'function_call_output') must(open.delete(call_id), 'an output needs its call')
+    if (type?.endsWith('_output'))
+      must(type === `${open.get(call_id)}_output` && open.delete(call_id), 'an output needs a call of its kind')
     if (type === 'reasoning')
       must(encrypted_content && input[index + 1]?.role !== 'user', 'reasoning must lead to something')
-    if (type !== 'function_call') continue
-    open.add(call_id)
+    if (!ID_STARTS[type]) continue
+    open.set(call_id, type)
+    must(item.id?.startsWith(ID_STARTS[type]) ?? true, `the id of a ${type} starts with ${ID_STARTS[type]}`)
     for (const each of [call_id, name]) named(each)
-    wellFormed(JSON.parse(item.arguments))
+    if (type === 'function_call') wellFormed(JSON.parse(item.arguments))
   }
   must(open.size === 0, 'each call needs its output')
-  unique(input.flatMap(({ type, call_id }) => (type === 'function_call' ? call_id : [])))
+  unique(input.flatMap(({ type, call_id }) => (ID_STARTS[type] ? call_id : [])))
 }
 
 function google({ contents }) {

@@ -1,4 +1,5 @@
 // A reply as each protocol streams it. A reply is { text, reasoning, calls: [{ name, args, id }], usage: { input, output, cached } }.
+// A call to a custom tool of the Responses API has `input` in place of `args`.
 
 const data = (value) => `data: ${JSON.stringify(value)}\n\n`
 const named = (value) => `event: ${value.type}\n${data(value)}`
@@ -61,12 +62,12 @@ function openaiResponses({ text, reasoning, calls, usage, finish }) {
   const items = [
     reasoning && { type: 'reasoning', id: 'rs_1', encrypted_content: 'signed-thought', summary: [] },
     text && { type: 'message', id: 'msg_1', role: 'assistant', content: [{ type: 'output_text', text: whole }] },
-    ...calls.map(({ id, name, args }) => ({
-      type: 'function_call',
-      id: `fc_${id}`,
+    ...calls.map(({ id, name, args, input }) => ({
+      ...(input === undefined
+        ? { type: 'function_call', id: `fc_${id}`, arguments: argumentText(args) }
+        : { type: 'custom_tool_call', id: `ctc_${id}`, input }),
       call_id: id,
       name,
-      arguments: argumentText(args),
       status: 'completed',
     })),
   ].filter(Boolean)

@@ -33,6 +33,6 @@ end
 
 chooser('model', 'Model', agent.get_models, agent.get_model, agent.set_model)
 option('mode', 'Mode', { 'read-only', 'ask', 'edit', 'sandbox', 'auto' })
-option('reasoning', 'Reasoning', { 'default', 'off', 'low', 'medium', 'high' })
+option('reasoning', 'Reasoning', { 'default', 'off', 'low', 'medium', 'high', 'xhigh', 'max' })
 
 return M

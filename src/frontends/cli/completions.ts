@@ -1,4 +1,4 @@
-import { MODES } from '../../core/enums.ts'
+import { MODES, REASONING_LEVELS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import { GROUPINGS } from '../../store/usage-report.ts'
 import { describeFlag, FLAGS, type Flag } from './flags.ts'
@@ -52,6 +52,7 @@ const bash = (): string => `_rille() {
   case \${option:-\${plain[*]}} in
     -) words=$options ;;
     --mode) words='${MODES.join(' ')}' ;;
+    --reasoning) words='${REASONING_LEVELS.join(' ')}' ;;
     --by) words='${GROUPINGS.join(' ')}' ;;
     -C|--directory|--add-dir|--config|--schema|FILE)
       compopt -o filenames 2>/dev/null
@@ -69,6 +70,7 @@ complete -F _rille rille`
 function zsh(): string {
   const values: Record<string, string> = {
     mode: `(${MODES.join(' ')})`,
+    reasoning: `(${REASONING_LEVELS.join(' ')})`,
     by: `(${GROUPINGS.join(' ')})`,
     config: '_files',
     schema: '_files',
@@ -92,6 +94,7 @@ compdef _rille rille`
 function fish(): string {
   const values: Record<string, string> = {
     mode: `-x -a '${MODES.join(' ')}'`,
+    reasoning: `-x -a '${REASONING_LEVELS.join(' ')}'`,
     by: `-x -a '${GROUPINGS.join(' ')}'`,
     config: '-r -F',
     schema: '-r -F',

@@ -1,8 +1,9 @@
 import { parseArgs } from 'node:util'
-import { MODES, PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
+import { MODES, PLUGIN_ACTIONS, REASONING_LEVELS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Mode } from '../../core/types.ts'
+import type { Reasoning } from '../../settings/settings.ts'
 import { refuseMistyped } from './mistyped.ts'
 import { isSubcommand, SUBCOMMANDS, type Subcommand } from './subcommands.ts'
 
@@ -21,6 +22,7 @@ export const FLAGS = {
   print: { type: 'boolean', short: 'p', help: 'Run without the chat, and print the reply on stdout' },
   json: { type: 'boolean', help: 'Print JSON; with -p, print one event on each line' },
   model: { type: 'string', short: 'm', value: 'PROVIDER/ID', help: 'Use this model' },
+  reasoning: { type: 'string', value: 'LEVEL', help: `Think this hard: ${REASONING_LEVELS.join(', ')}` },
   'base-url': { type: 'string', value: 'URL', help: "Reach the model's provider at this address" },
   continue: { type: 'boolean', short: 'c', help: "Continue this checkout's latest session" },
   resume: { type: 'string', value: '[ID]', help: 'Open a session by id or name, or pick one from a list' },
@@ -71,7 +73,7 @@ type ValueOf<Of> = Of extends { multiple: true } ? string[] : Of extends { type:
 
 type Values = { [Name in keyof typeof FLAGS]?: ValueOf<(typeof FLAGS)[Name]> }
 
-export type Flags = Values & { mode?: Mode }
+export type Flags = Values & { mode?: Mode; reasoning?: Reasoning }
 
 export interface CommandLine {
   flags: Flags
@@ -110,13 +112,17 @@ function parse(
 export function parseCommandLine(argv: string[]): CommandLine {
   const { values, positionals, configs, afterDashes } = parse(argv)
   const literal = afterDashes > 0
-  const { mode } = values
+  const { mode, reasoning } = values
   const refuseIf = (condition: unknown, message: string): void => {
     if (condition) throw new UsageError(message)
   }
   refuseIf(
     mode !== undefined && !MODES.includes(mode as Mode),
     `--mode must be one of ${MODES.join(', ')}, not "${mode}".`,
+  )
+  refuseIf(
+    reasoning !== undefined && !REASONING_LEVELS.includes(reasoning as Reasoning),
+    `--reasoning must be one of ${REASONING_LEVELS.join(', ')}, not "${reasoning}".`,
   )
   refuseIf(
     values['base-url'] !== undefined && !(/^https?:\/\//.test(values['base-url']) && URL.canParse(values['base-url'])),

@@ -62,6 +62,7 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
     model,
     baseUrl: flags['base-url'],
     mode,
+    reasoning: flags.reasoning,
     trust,
     trustImports: flags['trust-imports'],
     config: {

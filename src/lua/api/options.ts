@@ -1,11 +1,11 @@
-import { MODES } from '../../core/enums.ts'
-import { DEFAULT_OPTIONS, type Draft, type Options, REASONING_LEVELS } from '../../settings/settings.ts'
+import { MODES, REASONING_LEVELS } from '../../core/enums.ts'
+import { DEFAULT_OPTIONS, type Draft, type Options } from '../../settings/settings.ts'
 import { declare } from './declare.ts'
 import * as t from './types.ts'
 
 const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   mode: [t.oneOf(MODES), 'What runs without asking. The chat starts in `sandbox` where that works.'],
-  reasoning: [t.oneOf(REASONING_LEVELS), 'How hard the model thinks; `default` leaves it to the provider.'],
+  reasoning: [t.oneOf(REASONING_LEVELS), 'How hard the model thinks; at `default`, a model that can think does.'],
   shell_commands: [t.boolean, 'The `bash` tool, `!` shortcuts and `--verify`.'],
   auto_reload: [t.boolean, 'Reload when the config is saved.'],
   auto_compact: [t.boolean, 'Compact when the context window is 80% full.'],

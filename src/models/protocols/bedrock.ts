@@ -10,7 +10,7 @@ export async function connect(connection: Connection): Promise<Protocol> {
   const settings = { ...found, baseURL: found.baseURL || undefined }
   if (isClaude(model.id)) {
     const { createBedrockAnthropic } = await import('@ai-sdk/amazon-bedrock/anthropic')
-    return { model: createBedrockAnthropic(settings)(model.id), ...forClaude(model.id, reasoning) }
+    return { model: createBedrockAnthropic(settings)(model.id), ...forClaude(connection) }
   }
   const { createAmazonBedrock } = await import('@ai-sdk/amazon-bedrock')
   const reasons = reasoning !== 'default' && reasoning !== 'off'

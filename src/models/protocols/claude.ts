@@ -1,12 +1,15 @@
 // How Claude is asked, wherever it is served.
 import type { AnthropicLanguageModelOptions } from '@ai-sdk/anthropic'
 import type { Reasoning } from '../../settings/settings.ts'
-import { type Protocol, THINKING_BUDGETS } from './protocol.ts'
+import { THINKING_BUDGETS } from './levels.ts'
+import type { Connection, Protocol } from './protocol.ts'
+import { strictTool } from './tools.ts'
 
 /** Models that choose how long to think, and take an effort in place of a budget. */
 const ADAPTIVE = /claude-(fable|[a-z]+-(4-[6-9](?!\d)|[5-9]))/
 /** Models that refuse old thinking once the prompt before it has changed, as Rille's may on any turn. */
 const BINDS_THINKING = /claude-(fable-(5-\d(?!\d)|[6-9])|(opus|sonnet|haiku)-(5-[5-9](?!\d)|[6-9]))/
+const TAKES_STRICT = /claude-[a-z]+-(4-[5-9](?!\d)|[5-9])/
 
 function thinkingOptions(id: string, reasoning: Reasoning): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> {
   // Without a summary, the notes that these models write between tool calls arrive empty.
@@ -16,14 +19,19 @@ function thinkingOptions(id: string, reasoning: Reasoning): Pick<AnthropicLangua
     const thinking = { ...adaptive, blockBinding: { prefixMismatchBehavior: 'drop_block' } } as const
     return reasoning === 'default' ? { thinking } : { thinking, effort: reasoning === 'off' ? 'low' : reasoning }
   }
-  if (reasoning === 'default') return {}
+  if (reasoning === 'default') return ADAPTIVE.test(id) ? { thinking: adaptive } : {}
   if (reasoning === 'off') return { thinking: { type: 'disabled' } }
   if (ADAPTIVE.test(id)) return { thinking: adaptive, effort: reasoning }
   return { thinking: { type: 'enabled', budgetTokens: THINKING_BUDGETS[reasoning] } }
 }
 
-export const forClaude = (id: string, reasoning: Reasoning): Omit<Protocol, 'model'> => ({
-  options: { anthropic: thinkingOptions(id, reasoning) },
-  takesTextAfterResults: true,
-  cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
-})
+export function forClaude({ model: { id }, reasoning, refused }: Connection): Omit<Protocol, 'model'> {
+  const strict = TAKES_STRICT.test(id) && !refused.includes('strict')
+  return {
+    options: { anthropic: thinkingOptions(id, reasoning) },
+    extras: { strict },
+    offer: (tool) => (strict ? strictTool(tool, 'omitted') : undefined),
+    takesTextAfterResults: true,
+    cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
+  }
+}

@@ -1,6 +1,8 @@
 import { usesPlan } from '../../auth/saved.ts'
 import type { Api, Provider } from '../../settings/settings.ts'
+import { levelFor } from './levels.ts'
 import type { Connection, Protocol } from './protocol.ts'
+import { refusedFor } from './refused.ts'
 
 type Loader = () => Promise<{ connect(connection: Connection): Protocol | Promise<Protocol> }>
 
@@ -22,12 +24,14 @@ Object.assign(globalThis, { __zod_globalConfig: { jitless: true } })
 const latest = new WeakMap<Provider, { key: string; protocol: Protocol }>()
 
 /** Kept from one step to the next, because the SDK builds its schemas anew for each model object. */
-export async function protocolFor(connection: Connection): Promise<Protocol> {
+export async function protocolFor(wanted: Omit<Connection, 'refused'>): Promise<Protocol> {
+  const refused = refusedFor(wanted.model)
+  const connection = { ...wanted, refused, reasoning: levelFor(wanted.model, wanted.reasoning, refused) }
   const { provider, id } = connection.model
   const key = JSON.stringify({ ...connection, model: id })
   const known = latest.get(provider)
   if (known?.key === key) return known.protocol
-  const plain = await (await PROTOCOLS[provider.api]()).connect(connection)
+  const plain = { ...(await (await PROTOCOLS[provider.api]()).connect(connection)), level: connection.reasoning }
   const protocol = usesPlan(provider) ? (await import('./plan.ts')).onPlan(plain) : plain
   latest.set(provider, { key, protocol })
   return protocol

@@ -4,7 +4,8 @@ import { LOCAL_WINDOW, measuredWindows } from '../facts.ts'
 import { loadChat } from '../local/engine.ts'
 import { modelFile } from '../local/files.ts'
 import { toFunctions, toHistory } from '../local/history.ts'
-import { type Connection, type Protocol, THINKING_BUDGETS } from './protocol.ts'
+import { THINKING_BUDGETS } from './levels.ts'
+import type { Connection, Protocol } from './protocol.ts'
 
 /** Kept free, so that the engine never makes room by silently dropping history. */
 const SPARE_TOKENS = 64

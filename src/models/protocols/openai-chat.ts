@@ -1,7 +1,8 @@
 import { createOpenAICompatible, type MetadataExtractor } from '@ai-sdk/openai-compatible'
 import type { JSONObject } from '@ai-sdk/provider'
 import { endpoint } from '../sdk-fetch.ts'
-import { type Connection, effortFor, type Protocol } from './protocol.ts'
+import { effortFor } from './levels.ts'
+import { type Connection, headersFor, type Protocol } from './protocol.ts'
 
 const NAME = 'openaiCompatible'
 
@@ -58,13 +59,15 @@ function deepSeekFields(body: JSONObject): JSONObject {
   }
 }
 
-export function connect({ model: { id, provider }, apiKey, reasoning, body }: Connection): Protocol {
+export function connect(connection: Connection): Protocol {
+  const { apiKey, reasoning, body } = connection
+  const { id, provider } = connection.model
   const isRoutedClaude = provider.catalog === 'openrouter' && id.includes('anthropic/')
   const client = createOpenAICompatible({
     name: NAME,
     ...endpoint(provider.base_url ?? 'https://api.openai.com/v1', body),
     apiKey,
-    headers: provider.headers,
+    headers: headersFor(connection),
     includeUsage: true,
     supportsStructuredOutputs: true,
     metadataExtractor,

@@ -1,12 +1,23 @@
-import type { LanguageModelV3, SharedV3ProviderMetadata, SharedV3ProviderOptions } from '@ai-sdk/provider'
+import type {
+  LanguageModelV3,
+  LanguageModelV3FunctionTool,
+  LanguageModelV3ProviderTool,
+  SharedV3ProviderMetadata,
+  SharedV3ProviderOptions,
+} from '@ai-sdk/provider'
 import type { Args } from '../../core/types.ts'
 import type { Reasoning } from '../../settings/settings.ts'
 import type { Model } from '../resolve.ts'
+import type { OfferedTool } from './tools.ts'
+
+/** What a request can do without, if its provider refuses it. */
+export type Setting = 'summaries' | 'grammar' | 'strict' | Reasoning
 
 export interface Connection {
   model: Model
   apiKey?: string
   reasoning: Reasoning
+  refused: readonly Setting[]
   /** Groups the requests that share a prefix, for providers that route their cache by it. */
   cacheKey: string
   /** Fields to add to each request. */
@@ -17,6 +28,12 @@ export interface Connection {
 export interface Protocol {
   model: Pick<LanguageModelV3, 'doStream'>
   options: SharedV3ProviderOptions
+  /** A tool in the protocol's own form. Without one, the tool goes as it is. */
+  offer?(tool: OfferedTool): LanguageModelV3FunctionTool | LanguageModelV3ProviderTool | undefined
+  /** The level that its requests ask for. */
+  level?: Reasoning
+  /** Which of the other settings they have. */
+  extras?: Partial<Record<Setting, boolean>>
   /** Put on the messages that end a prefix worth caching. */
   cacheMark?: SharedV3ProviderOptions
   /** The user's text may come straight after tool results. Elsewhere, strict servers want the model to speak first. */
@@ -29,17 +46,12 @@ export interface Protocol {
   keepOfReply?(metadata: SharedV3ProviderMetadata): SharedV3ProviderOptions | undefined
 }
 
-export const THINKING_BUDGETS = { low: 2048, medium: 8192, high: 24_576 }
-
-/** Models that refuse an effort of `none`, under their makers' ids or a router's. */
-const ALWAYS_REASONS =
-  /gpt-(oss|5(-|$)|6-astra|6\.1-sol)|(^|\/)o\d|gemini-(3|2\.5-pro)|claude-(fable|(opus|sonnet)-5[.-][5-9])/
-
-/** A level as both of OpenAI's protocols name it. */
-export function effortFor(id: string, reasoning: Exclude<Reasoning, 'default'>): string {
-  if (reasoning !== 'off') return reasoning
-  return ALWAYS_REASONS.test(id) ? 'low' : 'none'
-}
+/** The provider's headers, after those that keep a session on the server that holds its cache. */
+export const headersFor = ({ model: { provider }, cacheKey }: Connection): Record<string, string> => ({
+  ...(provider.catalog === 'openrouter' && { 'x-session-id': cacheKey }),
+  ...(provider.api === 'openai-responses' && { 'session-id': cacheKey, 'x-client-request-id': cacheKey }),
+  ...provider.headers,
+})
 
 /** Given no key, the SDK would send one from the environment to whatever server this is. */
 export const NO_KEY = 'none'

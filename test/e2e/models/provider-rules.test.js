@@ -34,10 +34,6 @@ describe('Anthropic', () => {
       effort,
     ])
   })
-
-  test('an older model is left to its own default', async () => {
-    expect(await bodySent('anthropic/claude-haiku-4-5', 'default')).not.toHaveProperty('thinking')
-  })
 })
 
 test.each([
