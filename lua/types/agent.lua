@@ -63,7 +63,7 @@
 
 ---@class rille.Options
 ---@field mode? 'read-only'|'ask'|'edit'|'sandbox'|'auto' # What runs without asking. The chat starts in `sandbox` where that works. Default: `edit`.
----@field reasoning? 'default'|'off'|'low'|'medium'|'high' # How hard the model thinks; `default` leaves it to the provider. Default: `default`.
+---@field reasoning? 'default'|'off'|'low'|'medium'|'high'|'xhigh'|'max' # How hard the model thinks; at `default`, a model that can think does. Default: `default`.
 ---@field shell_commands? boolean # The `bash` tool, `!` shortcuts and `--verify`. Default: `true`.
 ---@field auto_reload? boolean # Reload when the config is saved. Default: `true`.
 ---@field auto_compact? boolean # Compact when the context window is 80% full. Default: `true`.

@@ -1335,9 +1335,9 @@ export interface Options {
    */
   mode?: 'read-only' | 'ask' | 'edit' | 'sandbox' | 'auto'
   /**
-   * How hard the model thinks; `default` leaves it to the provider. Default: `default`.
+   * How hard the model thinks; at `default`, a model that can think does. Default: `default`.
    */
-  reasoning?: 'default' | 'off' | 'low' | 'medium' | 'high'
+  reasoning?: 'default' | 'off' | 'low' | 'medium' | 'high' | 'xhigh' | 'max'
   /**
    * The `bash` tool, `!` shortcuts and `--verify`. Default: `true`.
    */

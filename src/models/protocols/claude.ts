@@ -25,8 +25,9 @@ function thinkingOptions(id: string, reasoning: Reasoning): Pick<AnthropicLangua
   return { thinking: { type: 'enabled', budgetTokens: THINKING_BUDGETS[reasoning] } }
 }
 
-export function forClaude({ model: { id }, reasoning, refused }: Connection): Omit<Protocol, 'model'> {
-  const strict = TAKES_STRICT.test(id) && !refused.includes('strict')
+export function forClaude({ model: { id, provider }, reasoning, refused }: Connection): Omit<Protocol, 'model'> {
+  // Vertex has no strict tools, and Bedrock has them only for some models.
+  const strict = provider.api === 'anthropic' && TAKES_STRICT.test(id) && !refused.includes('strict')
   return {
     options: { anthropic: thinkingOptions(id, reasoning) },
     extras: { strict },

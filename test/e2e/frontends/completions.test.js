@@ -7,6 +7,7 @@ import { sandbox } from '../../support/sandbox.js'
 test.each([
   ['rille se', 'sessions serve'],
   ['rille --mode a', 'ask auto'],
+  ['rille --reasoning m', 'medium max'],
   ['rille --max', '--max-cost --max-steps'],
   ['rille -C .g', '.git'],
   ['rille --mod', '--model --mode'],
