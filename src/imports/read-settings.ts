@@ -22,7 +22,7 @@ const LUA_FOR = new Map<string, (value: unknown) => string>([
   ],
   [
     'effortLevel',
-    (level) => `agent.set_options { reasoning = '${/^(low|medium)$/.test(`${level}`) ? level : 'high'}' }`,
+    (level) => `agent.set_options { reasoning = '${/^(low|medium|xhigh|max)$/.test(`${level}`) ? level : 'high'}' }`,
   ],
   ['language', (name) => `agent.add_prompt_section { name = 'language', text = ${luaString(`Answer in ${name}.`)} }`],
   ['outputStyle', () => "agent.add_prompt_section { name = 'style', text = … }"],

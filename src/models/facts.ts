@@ -67,9 +67,6 @@ export const priceOf = async (model: Model): Promise<Price | undefined> =>
     ? undefined
     : (model.declared.cost ?? downloaded(model)?.cost ?? (await lookUp(model, NO_TOKENS)).price)
 
-/** Undefined unless the downloaded catalog says, since the bundled data does not. */
-export const canReason = async (model: Model): Promise<boolean | undefined> => downloaded(model)?.reasons
-
 export const takesImages = (model: Model): boolean =>
   model.provider.api !== 'local' && (model.declared.images ?? downloaded(model)?.images ?? true)
 

@@ -41,6 +41,6 @@ function M.model(text)
 end
 
 option('mode', 'Mode', { 'read-only', 'ask', 'edit', 'sandbox', 'auto' })
-option('reasoning', 'Reasoning', { 'default', 'off', 'low', 'medium', 'high' })
+option('reasoning', 'Reasoning', { 'default', 'off', 'low', 'medium', 'high', 'xhigh', 'max' })
 
 return M
