@@ -70,7 +70,13 @@ mkdirSync('dist/chunks', { recursive: true })
 for (const [name, factories] of scripts) writeFileSync(join('dist/chunks', name), `({${factories}})`)
 const bundledForClients = await buildClients()
 copyFileSync('node_modules/blessed/usr/xterm-256color', 'dist/xterm-256color')
-const bundled = [...Object.keys(metafile.inputs), ...bundledForClients]
+// The MCP client's own files hold copies of these.
+const inlined = ['ajv', 'ajv-formats', 'content-type', 'fast-deep-equal', 'fast-uri', 'json-schema-traverse']
+const bundled = [
+  ...Object.keys(metafile.inputs),
+  ...bundledForClients,
+  ...inlined.map((name) => `node_modules/${name}`),
+]
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(bundled))
 
 await build({

@@ -577,7 +577,7 @@
 ---@field model string
 
 ---@class rille.SetReasoningArgs
----@field level 'default'|'off'|'low'|'medium'|'high'
+---@field level 'default'|'off'|'low'|'medium'|'high'|'xhigh'|'max'
 
 ---@class rille.ListModelsArgs
 

@@ -1062,7 +1062,7 @@ export interface Actions {
    */
   set_reasoning: {
     args: {
-      level: 'default' | 'off' | 'low' | 'medium' | 'high'
+      level: 'default' | 'off' | 'low' | 'medium' | 'high' | 'xhigh' | 'max'
     }
     result?: undefined
   }

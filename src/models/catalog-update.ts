@@ -19,7 +19,6 @@ const price = z.object({
 })
 
 const published = z.object({
-  reasoning: z.boolean().optional(),
   tool_call: z.boolean().optional(),
   status: z.string().optional(),
   release_date: z.string().default(''),
@@ -47,7 +46,6 @@ function factsOf(id: string, model: z.infer<typeof published>): CatalogModel {
     cost: cost && price.parse(cost),
     steps: steps?.sort((a, b) => a.over - b.over),
     images: model.modalities?.input.includes('image'),
-    reasons: model.reasoning,
     suggested: model.tool_call !== false && model.status !== 'deprecated',
   }
 }

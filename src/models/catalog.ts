@@ -14,7 +14,6 @@ export type Price = NonNullable<ModelFacts['cost']>
 export interface CatalogModel extends Omit<ModelFacts, 'edit_tool'> {
   /** The prices of a request whose input is over so many tokens, smallest first. */
   steps?: (Price & { over: number })[]
-  reasons?: boolean
   /** It calls tools, and is not being retired. */
   suggested: boolean
 }

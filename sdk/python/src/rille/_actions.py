@@ -201,7 +201,7 @@ class AsyncActions:
         await self._call("set_model", {"model": model}, client)
 
     async def set_reasoning(
-        self, *, level: Literal["default", "off", "low", "medium", "high"], client: str | None = None
+        self, *, level: Literal["default", "off", "low", "medium", "high", "xhigh", "max"], client: str | None = None
     ) -> None:
         """Chooses how hard the model thinks in this session, from its next turn."""
         await self._call("set_reasoning", {"level": level}, client)

@@ -68,7 +68,7 @@ class Options(TypedDict):
     mode: NotRequired[Literal["read-only", "ask", "edit", "sandbox", "auto"]]
     """What runs without asking. The chat starts in `sandbox` where that works. Default: `edit`."""
     reasoning: NotRequired[Literal["default", "off", "low", "medium", "high", "xhigh", "max"]]
-    """How hard the model thinks; `default` leaves it to the provider. Default: `default`."""
+    """How hard the model thinks; at `default`, a model that can think does. Default: `default`."""
     shell_commands: NotRequired[bool]
     """The `bash` tool, `!` shortcuts and `--verify`. Default: `true`."""
     auto_reload: NotRequired[bool]
