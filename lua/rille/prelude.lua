@@ -91,8 +91,8 @@ function print(...)
 end
 
 function loadfile(path, _, env)
-  local ok, chunk = pcall(host.compile_file, path)
-  if not ok or not chunk then return nil, chunk or ('cannot open ' .. tostring(path)) end
+  local chunk, problem = host.compile_file(path)
+  if not chunk then return nil, problem or ('cannot open ' .. tostring(path)) end
   if env then debug.setupvalue(chunk, 1, env) end
   return chunk
 end

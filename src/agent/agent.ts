@@ -41,6 +41,8 @@ interface AgentHost {
   readonly lsp: LanguageServers
   /** Read at each call: a user who tightens it mid-turn means now. */
   mode(): Mode
+  /** The one that the user has chosen by now. A turn keeps its own, unless it is waiting for that. */
+  model(): string | undefined
   mcpTools(): Tool[]
   /** As they are now, since a job outlasts the config that it was started under. */
   portUsers(): PortUsers

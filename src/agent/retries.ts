@@ -55,7 +55,8 @@ export class Retries {
   /** The model that a `request_error` handler has moved the request to. */
   fallbackModel?: string
   private readonly failed: Failed[] = []
-  /** Models that a handler named, and that cannot be asked. */
+  /** The models that handlers have named so far, and those of them that cannot be asked. */
+  private readonly named: string[] = []
   private readonly unusable = new Set<string>()
   private readonly earlierFallback?: string
 
@@ -79,24 +80,27 @@ export class Retries {
       ...payload,
       agent: agentName(turn),
     })
-    const other = await this.firstUsable(asked.model ? [asked.model] : (asked.models ?? []))
+    const named = asked.model ? [asked.model] : (asked.models ?? [])
+    const delay = asked.wait_ms ?? usual
+    // A fallback that is of no use must not hide the next one, or end the wait for the first model.
+    const isRefusal = failure.details.blame !== undefined || failure.details.status === 200
+    const mayGoOn = delay === undefined && failure.kind !== 'overflow' && !isRefusal
+    const other = await this.firstUsable([...named, ...(mayGoOn ? this.named : [])])
+    this.named.push(...named)
     turn.signal.throwIfAborted()
     if (other) {
-      await this.wait(latest, asked.wait_ms ?? 0, `${failure.message} Switching to ${other}.`)
-      this.moveTo(other)
+      this.moveTo((await this.wait(latest, asked.wait_ms ?? 0, `${failure.message} Switching to ${other}.`)) ?? other)
       return false
     }
-    const delay = asked.wait_ms ?? usual
     if (delay !== undefined) {
-      await this.wait(latest, delay, failure.message)
-      return true
+      const chosen = await this.wait(latest, delay, failure.message)
+      if (chosen) this.moveTo(chosen)
+      return !chosen
     }
-    // A fallback that is of no use must not end a wait which the first model's outage would have had.
     const first = failed.findLast((each) => each.model === failed[0]?.model) ?? latest
     const resumed = failure.kind === 'overflow' ? undefined : this.usualWait(first)
     if (resumed === undefined) throw this.givenUp(latest)
-    await this.wait(first, resumed, `${failure.message} Going back to ${first.model}.`)
-    this.moveTo(undefined)
+    this.moveTo(await this.wait(first, resumed, `${failure.message} Going back to ${first.model}.`))
     return false
   }
 
@@ -136,8 +140,11 @@ export class Retries {
     if (!this.isAside) this.turn.fallbackModel = model ?? this.earlierFallback
   }
 
-  /** Goes by the wall clock, since a timer does not count the time that a laptop sleeps. */
-  private async wait(failed: Failed, delay_ms: number, reason: string): Promise<void> {
+  /**
+   * Goes by the wall clock, since a timer does not count the time that a laptop sleeps. If the user chooses another
+   * model meanwhile, it ends at once and gives that one.
+   */
+  private async wait(failed: Failed, delay_ms: number, reason: string): Promise<string | undefined> {
     const { turn, isAside } = this
     const { options, hasOwnMaxRetries } = turn.settings
     const attempt = this.failuresOf(failed.model).length
@@ -157,7 +164,12 @@ export class Retries {
         if (delay_ms >= 1000 && !isAside) show(`Waiting for ${awaited(failed)}: next try in ${timeLeft(left)}`)
         await sleep(Math.min(left, TICK_MS), undefined, { signal: turn.signal })
         checkBudgets(turn, 'request')
+        const now = turn.agent.host.model()
+        const isChosen = now && now !== turn.settings.model && !isAside && !turn.agent.options.model
+        const chosen = isChosen && (await this.firstUsable([now]))
+        if (chosen) return chosen
       }
+      return undefined
     } finally {
       show(null)
     }

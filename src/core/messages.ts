@@ -135,7 +135,7 @@ export const describeNotice = ({ level, text }: Pick<EventOf<'notice'>, 'level' 
   level === 'info' ? text : `${level}: ${text}`
 
 export const describeRetry = ({ reason, attempt, attempts, delay_ms }: EventOf<'retry'>): string =>
-  `${reason} Retry ${attempt}${attempts > attempt ? ` of ${attempts}` : ''} in ${formatDuration(delay_ms)}.`
+  `${reason} Retry ${attempt}${attempts > attempt ? ` of ${attempts}` : ''}${delay_ms > 0 ? ` in ${formatDuration(delay_ms)}` : ''}.`
 
 export const lastReply = (messages: readonly Message[]): string =>
   messages.findLast((message) => message.role === 'assistant' && message.text !== '')?.text ?? ''

@@ -141,7 +141,14 @@ export class LuaConfig implements Plugin {
           nativeFunction((L) => pushChunk(L, scripts.next().value)),
         )
       }),
-      compile_file: nativeFunction((L) => results(L, sources.user(resolvePath(host.cwd, text(L))))),
+      compile_file: nativeFunction((L) => {
+        try {
+          return results(L, sources.user(resolvePath(host.cwd, text(L))))
+        } catch (error) {
+          // Raised, it would gain the position of the caller, ahead of the file's own.
+          return results(L, undefined, messageOf(error))
+        }
+      }),
       write: nativeProcedure((L) => printer.write(text(L))),
     }
   }

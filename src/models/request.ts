@@ -185,7 +185,7 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
     const usage = await usageOf(attempt, reply, message)
     request.charge(usage, ms)
     const cause = failure?.details.cause
-    if (!failure || cause === 'busy' || cause === 'plan') answered.add(address)
+    if (!failure || usage || cause === 'busy' || cause === 'plan') answered.add(address)
     if (!failure) {
       if (omissions.notice) request.onOmitted(omissions.keys, omissions.notice)
       request.format?.onAccepted(formatRefusal)
@@ -209,7 +209,10 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
       formatRefusal = failure.message
       continue
     }
-    if (dropRefused(model, protocol, failure.message)) {
+    const dropped = dropRefused(model, protocol, failure.message)
+    if (dropped) {
+      const text = `${model.ref} does not take the reasoning level ${dropped}, so it gets the nearest one.`
+      if (dropped === options.reasoning) emit({ type: 'notice', level: 'warning', text })
       if (!isUntouched && !(await request.shouldRetry(new ModelError(failure.message, 'transient'), false)))
         return undefined
       continue

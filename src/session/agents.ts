@@ -67,6 +67,7 @@ export class Agents {
         quotas: this.quotas,
         lsp: this.needs.lsp,
         mode: () => config.settings.options.mode,
+        model: () => config.settings.model,
         mcpTools: () => mcp.all.flatMap(({ tools }) => tools),
         portUsers: () => ({
           providers: [...config.settings.providers.values()],

@@ -14,10 +14,14 @@ const byRef = new Map<string, Setting[]>()
 
 export const refusedFor = ({ ref }: Model): Setting[] => byRef.get(ref) ?? []
 
-/** Says whether the failure blames a setting that the next attempt will do without. */
-export function dropRefused(model: Model, { extras, level = 'default' }: Protocol, failure: string): boolean {
+/** Gives the setting that the failure blames, if any. The next attempt will do without it. */
+export function dropRefused(
+  model: Model,
+  { extras, level = 'default' }: Protocol,
+  failure: string,
+): Setting | undefined {
   const extra = EXTRAS.find(([setting, words]) => extras?.[setting] && words.test(failure))?.[0]
   const blamed = extra ?? (level !== 'default' && LEVEL.test(failure) ? level : undefined)
   if (blamed) byRef.set(model.ref, [...refusedFor(model), blamed])
-  return blamed !== undefined
+  return blamed
 }

@@ -70,6 +70,14 @@ const model: Check = async (say, call) => {
   )
 }
 
+const fallbacks: Check = async (say, { config: { settings }, scope }) => {
+  for (const name of settings.options.fallback_models) {
+    const { ref, provider } = resolveModel(name, settings.providers)
+    await resolveKey(provider, storedKey, scope)
+    say('ok', `${ref} can take over (no request was made)`)
+  }
+}
+
 const context: Check = async (say, call) => {
   const { instructions, skills, templates, warnings } = await call.workspace.discover(call.scope)
   say(
@@ -153,7 +161,7 @@ const ON_THE_MACHINE: Record<string, Check> = {
 /** Of a session whose config did not load, only the machine is checked. */
 export async function check(call: Call): Promise<Finding[]> {
   const findings: Finding[] = []
-  const ofSession = call.agents.current && { config, plugins, model, context, imports, mcp, lsp, sandbox }
+  const ofSession = call.agents.current && { config, plugins, model, fallbacks, context, imports, mcp, lsp, sandbox }
   for (const [subject, run] of Object.entries({ ...ofSession, ...ON_THE_MACHINE })) {
     const say: Say = (level, message) => void findings.push({ level, subject, message })
     await (async () => run(say, call))().catch((error) => say('error', messageOf(error)))

@@ -84,7 +84,7 @@ test('retries are shown, and a failed attempt leaves no text', async () => {
     'Recovered.',
   )
   const chat = await openChat(box, ['go'])
-  await chat.settlesOn(/lab answered 529.*Retry 1 in.*Retry 2 in.*Recovered/s)
+  await chat.settlesOn(/lab answered 529.*Retry 1\..*Retry 2.*Recovered/s)
   expect(chat.text).not.toContain('Lost words')
 })
 

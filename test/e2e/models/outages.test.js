@@ -164,6 +164,16 @@ describe('the chat', () => {
     expect(chat.text).not.toContain('Waiting for')
   })
 
+  test('stops waiting when the user chooses another model, and asks that one', async () => {
+    const box = await sandbox(planLimit(), 'From the other.')
+    const chat = await openChat(box)
+    chat.send('go')
+    await chat.shows('next try in 15m')
+    chat.send('/model lab/other')
+    await chat.settlesOn('From the other.')
+    expect(box.model.last.body.model).toBe('other')
+  })
+
   test.each([
     ['Esc', (chat) => chat.type(KEYS.escape)],
     ['a pause of the goal', (chat) => chat.send('/goal --pause')],
@@ -231,6 +241,20 @@ describe('fallback_models', () => {
     box.model.otherwise = refusal
     const spare = await withSpare(box)
     expect([(await hurried(box, 'go')).status, spare.requests]).toEqual([1, []])
+  })
+
+  test('that cannot answer give way to the next', async () => {
+    const box = await sandbox(planLimit())
+    const spare = await withSpare(box, "'spare/gone', 'spare/s'")
+    spare.reply({ status: 404 }, 'From the last.')
+    expect(await hurried(box, 'go')).toMatchObject({ status: 0, waits: [0, 0], end: { reply: 'From the last.' } })
+  })
+
+  test('are tested by rille check', async () => {
+    const box = await sandbox()
+    await withSpare(box, "'spare/s', 'nope/x'")
+    const { status, stdout } = await box.run(['check'])
+    expect([status > 0, stdout]).toEqual([true, expect.stringMatching(/spare\/s can take over.*no provider "nope"/s)])
   })
 
   test('that fail themselves leave the first model to be waited for', async () => {
