@@ -125,7 +125,7 @@ test('an editor answers a form', async () => {
   await addKit(box, 'stdio')
   const acp = await editor(box, ['fill', 'yes'])
   await acp.prompt((await acp.start()).sessionId, 'go')
-  expect(acp.asked[0].toolCall.title).toBe('The MCP server kit has a question')
+  expect(acp.asked[0].toolCall.title).toBe('The MCP server kit has a question Accept: "Answer". Reject: "Decline".')
   expect(answersOf(box)).toEqual([{ action: 'accept', content: { name: 'typed' } }])
 })
 
