@@ -91,6 +91,8 @@ export interface Scope {
 }
 
 export interface ToolOutput {
+  /** The command goes on as this job, so the reply's later calls cannot count on its result. */
+  unfinishedJob?: string
   text: string
   is_error?: boolean
   cause?: ToolMessage['cause']
