@@ -1,10 +1,12 @@
 // From a user's message to the final reply, for any agent.
 import { BadReply } from '../core/errors.ts'
+import { failedResult } from '../core/messages.ts'
 import { tagged } from '../core/text.ts'
 import type { Args, AssistantMessage, Message, SeenFile, ToolCall, ToolMessage, UserMessage } from '../core/types.ts'
 import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
 import { callableTools, unwrapCall } from './calls/catalog.ts'
+import type { CallResult } from './calls/tool-call.ts'
 import { compactAfterOverflow, compactIfNearlyFull } from './context-window.ts'
 import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
@@ -129,12 +131,26 @@ function endOfStep(turn: Turn, result: ToolMessage, seen?: SeenFile): Promise<To
   return withReminders(turn, reminder ? { ...result, notices: [...(result.notices ?? []), reminder] } : result, seen)
 }
 
+const CHANGES_FILES = ['edit', 'write', 'apply_patch']
+
+/** Why a call must not run after those of its reply that have: it was written on the belief that they would succeed. */
+function whySkipped({ name, args }: ToolCall, earlier: readonly CallResult[]): string | undefined {
+  const job = earlier.find(({ unfinishedJob }) => unfinishedJob)?.unfinishedJob
+  if (job) return `an earlier command of this reply is still running, as job ${job}`
+  const isCommand = name === 'bash' || (name === 'job' && args.action === 'write')
+  const hasFailedEdit = earlier.some(({ message }) => message.is_error && CHANGES_FILES.includes(message.name))
+  return isCommand && hasFailedEdit ? 'an earlier edit of this reply failed' : undefined
+}
+
 /** Gives every call a result, even after Stop or a spent budget, so that the history stays valid. */
 async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): Promise<void> {
   const { executeCall, withLocalInstructions } = await import('./calls/tool-call.ts')
   const { agent } = turn
-  const start = (call: ToolCall): ReturnType<typeof executeCall> => {
+  const results: CallResult[] = []
+  const start = async (call: ToolCall): Promise<CallResult> => {
     const { id, name, args, details } = call
+    const reason = !turn.signal.aborted && whySkipped(call, results)
+    if (reason) return { message: { ...failedResult(call, `Not run: ${reason}.`), cause: 'skipped' } }
     agent.emit({ type: 'tool.start', id, name, args, details })
     if (!agent.isMain) turn.onOutput(`${name} ${details?.subject}\n`)
     return executeCall(turn, call, {
@@ -146,6 +162,7 @@ async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): 
   for (const batch of inBatches(calls, tools)) {
     for (const [call, running] of batch.map((call) => [call, start(call)] as const)) {
       const result = await running
+      results.push(result)
       turn.goal.noteResult(call, result.message)
       turn.repetition?.noteResult(call, result.message, agent.jobs)
       const { seen } = result

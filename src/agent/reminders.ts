@@ -51,12 +51,13 @@ function mcpInstructions(turn: Turn): Reminder[] {
   return text ? [{ kind: 'mcp', text }] : []
 }
 
-/** The environment, the servers' instructions, the session's context and the goal, unless the history already says how they are now. */
+/** The environment, the servers' instructions, the session's context, the caps and the goal, unless the history already says how they are now. */
 export function missingReminders(turn: Turn, history: readonly Message[]): Reminder[] {
   const current = [
     environment(turn),
     mcpInstructions(turn),
     turn.agent.sessionContext ? { kind: 'session', text: turn.agent.sessionContext } : [],
+    turn.caps?.reminder?.() ?? [],
     (turn.agent.isMain && turn.goal.reminder()) || [],
   ].flat()
   return current.filter(({ kind, text }) => latest(history, kind) !== text)

@@ -20,6 +20,8 @@ export class Denied extends Error {}
 export interface Budget {
   check?(work: 'request' | 'call'): void
   checkModel?(model: Model): Promise<void>
+  /** What a model should know of how much is left. */
+  reminder?(): Reminder | undefined
   /** Called once for each request, however often it is retried. */
   countStep?(): void
   /** Called after each attempt at a request, a failed one too. */

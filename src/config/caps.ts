@@ -1,6 +1,6 @@
 import type { Budget } from '../agent/turn.ts'
 import { Stopped, UsageError } from '../core/errors.ts'
-import type { StopReason, Usage } from '../core/types.ts'
+import type { Reminder, StopReason, Usage } from '../core/types.ts'
 import { estimatedUsage, mayBeInNewCatalog } from '../models/facts.ts'
 import type { Model } from '../models/resolve.ts'
 
@@ -37,6 +37,21 @@ export class Caps implements Budget {
     throw new UsageError(
       `--max-cost cannot be kept, because the price of ${model.ref} is unknown. ${advice} the model a cost in agent.add_provider, or use --max-steps.`,
     )
+  }
+
+  /** Its words change only at each threshold, so that the model is told twice at most of one cap. */
+  reminder(): Reminder | undefined {
+    const { cost, steps, seconds } = this.limits
+    const spent: [number, string][] = [
+      [this.cost / (cost ?? Infinity), `$${cost}`],
+      [this.steps / (steps ?? Infinity), `${steps} steps`],
+      [process.uptime() / (seconds ?? Infinity), `${seconds} seconds`],
+    ]
+    const lines = spent
+      .filter(([share]) => share >= 0.75)
+      .map(([share, cap]) => `${share >= 0.9 ? 'Nine tenths' : 'Three quarters'} of this run's ${cap} are spent.`)
+    const advice = 'It will be stopped at the limit, so finish what matters most, and leave the work in a sound state.'
+    return lines.length > 0 ? { kind: 'caps', text: [...lines, advice].join(' ') } : undefined
   }
 
   countStep(): void {

@@ -9,6 +9,8 @@ const boolean = { type: 'boolean' }
 const seconds = { type: 'number', minimum: 0 }
 const fromOne = { type: 'integer', minimum: 1 }
 
+const replacement = { old_text: string, new_text: string }
+
 const FILE = ['file_path', 'file', 'filename']
 const FOLDER = ['dir', 'directory']
 
@@ -31,7 +33,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   {
     name: 'read',
     description:
-      'Read a text file, notebook or image. Long files come in parts: offset is the first line, limit the line count.',
+      'Read text, a PDF, notebook or image. Long files come in parts: offset is the first line, limit the line count.',
     parameters: objectSchema(
       { path: string },
       { offset: { type: 'integer', minimum: 0 }, limit: fromOne, line_numbers: boolean },
@@ -59,8 +61,12 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   },
   {
     name: 'edit',
-    description: 'Replace old_text in a file. It must match exactly once, unless replace_all is set.',
-    parameters: objectSchema({ path: string, old_text: string, new_text: string }, { replace_all: boolean }),
+    description:
+      'Replace old_text in a file. It must match once, unless replace_all. edits makes several, all or none.',
+    parameters: objectSchema(
+      { path: string },
+      { ...replacement, replace_all: boolean, edits: { type: 'array', items: objectSchema(replacement) } },
+    ),
     synonyms: { path: FILE, old_text: ['old_string', 'old_str'], new_text: ['new_string', 'new_str'] },
     readOnly: false,
     // One that fails quotes the nearest text, so an edit reads too.

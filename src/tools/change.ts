@@ -19,6 +19,8 @@ import { existingPathOf, pathOf, type ToolContext } from './tool.ts'
 type WriteArgs = { path: string; content: string; delete?: boolean; moved_from?: string }
 type EditArgs = { path: string; old_text: string; new_text: string; replace_all?: boolean }
 
+type Made = { count: number; isLoose: boolean }
+
 interface Target {
   path: string
   /** Undefined for a file that is not there yet. */
@@ -137,7 +139,8 @@ export function planWrite(args: WriteArgs, context: ToolContext): Plan {
   }
 }
 
-export function planEdit(args: EditArgs, context: ToolContext): Plan {
+/** @param made how the edits went that this one stands for */
+export function planEdit(args: EditArgs, context: ToolContext, made?: Made): Plan {
   const file = target(args, context, existingPathOf)
   if (!file.before) throw new Error(`Cannot edit ${args.path}: no such file. Use write to create it.`)
   if (isBinary(fromStored(file.before)))
@@ -154,8 +157,9 @@ export function planEdit(args: EditArgs, context: ToolContext): Plan {
   checkNotebook(args.path, old, bytes)
   const after = toStored(bytes, file.before)
   const summary = [
-    `Edited ${args.path} (${plural(count, 'replacement')}).`,
-    isLoose && "old_text matched only with white space ignored, so the file's own indentation was used.",
+    `Edited ${args.path} (${plural(made?.count ?? count, 'replacement')}).`,
+    (isLoose || made?.isLoose) &&
+      "old_text matched only with white space ignored, so the file's own indentation was used.",
     file.isStale && 'It had also changed since you read it; those changes are kept.',
   ]
   return { ...file, after, diff: diffOf(file.before, after), summary: summary.filter(Boolean).join(' ') }
@@ -175,4 +179,5 @@ function apply({ path, after, mode, diff, summary, isStale }: Plan): ToolOutput 
 
 export const write = (args: WriteArgs, context: ToolContext): ToolOutput => apply(planWrite(args, context))
 
-export const edit = (args: EditArgs, context: ToolContext): ToolOutput => apply(planEdit(args, context))
+export const edit = (args: EditArgs, context: ToolContext, made?: Made): ToolOutput =>
+  apply(planEdit(args, context, made))

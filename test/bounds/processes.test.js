@@ -90,6 +90,6 @@ test('150 jobs take turns, and meanwhile a command and a search run', async () =
     call('bash', { command: `touch ${gate}; until test $(wc -l < ${log}) -ge 149; do sleep 0.2; done; echo all` }),
   )
   expect((await withFewDescriptors(box)).status).toBe(0)
-  expect(box.model.last.results.slice(150)).toEqual(['a.txt:1:needle', expect.stringContaining('stopped'), 'all'])
+  expect(box.model.last.results.slice(150)).toEqual(['a.txt\n1:needle', expect.stringContaining('stopped'), 'all'])
   expect(box.read('~/log')).toHaveLength(149)
 })

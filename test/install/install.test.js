@@ -59,7 +59,7 @@ test.each([
   const chat = new Terminal([rille, 'go'], { cwd: box.cwd, env: box.env })
   await chat.settlesOn('Done.')
   const [found, , shouted, confined] = box.model.last.results
-  expect([found, box.read('a'), shouted]).toEqual(['a:1:hello', 'bye', 'HEY'])
+  expect([found, box.read('a'), shouted]).toEqual(['a\n1:hello', 'bye', 'HEY'])
   expect(confined).toContain('This ran in the sandbox')
   expect([box.exists('inside'), box.exists('~/prefix/outside')]).toEqual([true, false])
 

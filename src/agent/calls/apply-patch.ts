@@ -1,31 +1,21 @@
 // A patch runs as the edits and writes that it stands for, so handlers, rules and undo need to know nothing of it.
-import { readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf } from '../../core/errors.ts'
 import type { Args, ToolOutput } from '../../core/types.ts'
-import { statOf, writeTarget } from '../../system/files.ts'
+import { writeTarget } from '../../system/files.ts'
 import { directoriesDown, resolvePath } from '../../system/paths.ts'
-import { plainText } from '../../tools/encoding.ts'
 import { applyChunks, asReplacement, type FilePatch, Mismatch, parsePatch, sideOf } from '../../tools/patch.ts'
-import { MAX_WHOLE_FILE_BYTES } from '../../tools/seen.ts'
 import type { Tool, ToolContext } from '../../tools/tool.ts'
 import type { Turn } from '../turn.ts'
 import { watchDiagnostics } from './diagnostics.ts'
-import { type PreparedCall, prepareCall, scratchPathOf } from './tool-call.ts'
+import { textAt } from './file-text.ts'
+import { type PreparedCall, prepareCall } from './tool-call.ts'
 
 interface Change {
   name: 'edit' | 'write'
   args: Args & { path: string }
   /** Why it cannot be made. This tells of the file's content, so it is said only once the call is allowed. */
   problem?: string
-}
-
-async function textAt(turn: Turn, name: string): Promise<string | undefined> {
-  const written = resolvePath(turn.agent.cwd, name)
-  const path = (await scratchPathOf(turn, written)) ?? written
-  const stats = statOf(path)
-  if (!stats?.isFile() || stats.size > MAX_WHOLE_FILE_BYTES) return undefined
-  return plainText(readFileSync(path))
 }
 
 async function changesFor(turn: Turn, file: FilePatch): Promise<Change[]> {

@@ -11,7 +11,6 @@ import { type Call, mayWrite } from '../../policy/policy.ts'
 import type { Execution } from '../../policy/verdict.ts'
 import { explainReadOnlyCommand } from '../../sandbox/hints.ts'
 import { commandEnv } from '../../settings/settings.ts'
-import { isInside } from '../../system/paths.ts'
 import { checkArguments } from '../../tools/arguments.ts'
 import { repairArguments } from '../../tools/repair.ts'
 import { MAX_RESULT_CHARS, pathOf, type Shell, type Tool, type ToolContext, withDetails } from '../../tools/tool.ts'
@@ -21,6 +20,7 @@ import { watchDiagnostics } from './diagnostics.ts'
 import { shortened } from './long-result.ts'
 import { asBashOutput, isReviewed, maskedOutput, reviewOutput, withoutContext } from './result-handlers.ts'
 import { RunningToolCall } from './running-call.ts'
+import { scratchPathOf } from './scratch-path.ts'
 import { findSecrets, refuseMasks } from './secrets.ts'
 import { availableTools } from './toolbox.ts'
 import { trackChanges } from './tracking.ts'
@@ -52,6 +52,7 @@ export interface CallResult {
   seen?: SeenFile
   /** The paths that it read or wrote. */
   touched?: string[]
+  unfinishedJob?: string
 }
 
 /** What the `tool_call` handlers make of a call that they do not block. */
@@ -78,15 +79,6 @@ function findTool(tools: readonly Tool[], { name, invalid }: ToolCall): Tool {
   if (invalid) throw new Error(`The call was not run: ${invalid}.`)
   const names = tools.map((candidate) => candidate.name)
   throw new Error(`There is no tool "${name}". The tools are: ${names.join(', ')}.${didYouMean(name, names)}`)
-}
-
-/** Where commands are confined, a file tool's /tmp is the one that commands have. Gives where such a path really lies. */
-export async function scratchPathOf({ agent, settings, context }: Turn, path: string): Promise<string | undefined> {
-  const mode = agent.host.mode()
-  const isConfined = mode === 'sandbox' || ((mode === 'read-only' || agent.options.isReader) && agent.sandbox)
-  if (!isConfined || !isInside('/tmp', path)) return undefined
-  const { sandboxOf, profileOf } = await import('./sandbox.ts')
-  return sandboxOf(agent, context.project).planner.locate(path, profileOf(agent, settings, context))
 }
 
 async function shellFor(turn: Turn, execution: Execution | undefined, command = ''): Promise<Shell> {
@@ -130,6 +122,11 @@ async function argumentsFor(turn: Turn, tool: Tool, asked: ToolCall, { isFromPat
   return { ...guarded, args: checkArguments(tool, guarded.args, isFromPatch ? [] : Object.keys(args)) }
 }
 
+async function inPlainForm(turn: Turn, tool: Tool, args: Args): Promise<{ tool: Tool; args: Args }> {
+  if (tool.name !== 'edit' || !tool.synonyms) return { tool, args }
+  return (await import('./several-edits.ts')).asOneEdit(turn, tool, args)
+}
+
 /** Handlers, the schema, then permissions. Throws why the call may not run. */
 export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOptions): Promise<PreparedCall> {
   findSecrets(parent.settings)
@@ -148,9 +145,9 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
   }
   checkMayStart()
   if (turn.depth > MAX_DEPTH) throw new Error(`Tool calls are nested more than ${MAX_DEPTH} deep.`)
-  const tool = findTool(options.tools, asked)
+  const { tool, args: plain } = await inPlainForm(turn, findTool(options.tools, asked), asked.args)
   const { cwd, jobs } = turn.agent
-  const { args: given, mustAsk } = await argumentsFor(turn, tool, asked, options)
+  const { args: given, mustAsk } = await argumentsFor(turn, tool, { ...asked, args: plain }, options)
   const { reads, writes } = tool.effects(given, cwd)
   const scratchPath = (reads ?? writes) && (await scratchPathOf(turn, pathOf(given, cwd)))
   const args = scratchPath ? { ...given, path: scratchPath } : given
@@ -217,7 +214,11 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
       // After the handlers, so that what a formatter does to the file counts as part of the edit.
       const reviewed = tool.unguarded ? output : await reviewOutput(turn, call, output)
       const final = (!tool.unguarded && (await turn.settings.hooks.afterCall?.(call, reviewed, turn))) || reviewed
-      return { ...resultOf(turn, asked, final, { ms, maxChars: tool.maxChars }), touched: pathsOf(effects) }
+      return {
+        ...resultOf(turn, asked, final, { ms, maxChars: tool.maxChars }),
+        touched: pathsOf(effects),
+        unfinishedJob: output.unfinishedJob,
+      }
     } finally {
       // Left open, it would take whatever the user saves later for this call's work.
       await running.end()

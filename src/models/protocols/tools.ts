@@ -12,26 +12,30 @@ export const looseTool = ({ name, description, parameters }: OfferedTool): Langu
   inputSchema: parameters as JSONSchema7,
 })
 
-const SCALARS: unknown[] = ['string', 'integer', 'number', 'boolean']
-
 /**
- * Undefined for a tool that has to stay loose. Bounds are left out, since Anthropic refuses them and Rille checks them itself.
+ * Bounds are left out, since Anthropic refuses them and Rille checks them itself.
  * @param optionals OpenAI wants every parameter required, so there null stands for one that is left out
  */
-export function strictTool(tool: OfferedTool, optionals: 'omitted' | 'null'): LanguageModelV3FunctionTool | undefined {
-  const { properties = {}, required = [] } = tool.parameters as JSONSchema7
-  const given = Object.entries(properties as Record<string, JSONSchema7>)
-  if (!tool.synonyms || !given.every(([, { type }]) => SCALARS.includes(type))) return undefined
-  const closed = given.map(([name, { type, description, enum: values }]) =>
-    optionals === 'null' && !required.includes(name)
-      ? [name, { type: [type, 'null'], description, enum: values && [...values, null] }]
-      : [name, { type, description, enum: values }],
-  )
-  const inputSchema: JSONSchema7 = {
-    type: 'object',
-    properties: Object.fromEntries(closed),
+function closed(schema: JSONSchema7, optionals: 'omitted' | 'null'): JSONSchema7 {
+  const { type, description, enum: values, items, properties = {}, required = [] } = schema
+  if (type !== 'object')
+    return { type, description, enum: values, items: items && closed(items as JSONSchema7, optionals) }
+  const fields = Object.entries(properties as Record<string, JSONSchema7>).map(([name, field]) => {
+    const strict = closed(field, optionals)
+    const isNullable = optionals === 'null' && !required.includes(name)
+    return [
+      name,
+      isNullable ? { ...strict, type: [strict.type, 'null'], enum: strict.enum && [...strict.enum, null] } : strict,
+    ]
+  })
+  return {
+    type,
+    properties: Object.fromEntries(fields),
     required: optionals === 'null' ? Object.keys(properties) : required,
     additionalProperties: false,
   }
-  return { ...looseTool(tool), inputSchema, strict: true }
 }
+
+/** Undefined for a tool that has to stay loose. */
+export const strictTool = (tool: OfferedTool, optionals: 'omitted' | 'null'): LanguageModelV3FunctionTool | undefined =>
+  tool.synonyms && { ...looseTool(tool), inputSchema: closed(tool.parameters, optionals), strict: true }

@@ -77,7 +77,7 @@ test('a denied file gives nothing to read, grep, a link or an @mention', async (
     call('read', { path: 'alias' }),
   )
   await box.ask('see @app/.env', '--mode', 'auto')
-  expect(box.model.last.results[0]).toBe('app/a:1:TOKEN=public')
+  expect(box.model.last.results[0]).toBe('app/a\n1:TOKEN=public')
   expect(box.model.last.raw).not.toContain('hunter2')
 })
 

@@ -47,7 +47,7 @@ test('output that was cut is kept as the handlers left it, and the model may sea
   await box.ask('go')
   const [cut, found] = box.model.last.results
   expect(cut.length).toBeLessThan(30_000)
-  expect(found).toMatch(/\.txt:10000:key=HIDDEN$/)
+  expect(found).toMatch(/\.txt\n10000:key=HIDDEN$/)
   expect(readFileSync(keptIn(cut), 'utf8').split('\n')).toHaveLength(19_999)
 })
 

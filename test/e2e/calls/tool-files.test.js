@@ -24,7 +24,7 @@ test('a synonym or a quoted value is understood, and a handler sees the proper n
       ['read', { file_path: 'secret' }],
     ),
   )
-  expect(results).toEqual(['2\tTwo\n\n[Lines 2-2, which end the file.]', 'a:2:Two', 'Blocked: no'])
+  expect(results).toEqual(['2\tTwo\n\n[Lines 2-2, which end the file.]', 'a\n2:Two', 'Blocked: no'])
 })
 
 test('any other argument is refused, with all that is wrong in one message', async () => {
@@ -82,7 +82,7 @@ test('grep takes a glob, context and files_only, and still skips what is ignored
       ['grep', { pattern: 'hit', files_only: true }],
     ),
   )
-  expect(results).toEqual(['src/a.ts-1-a\nsrc/a.ts:2:hit\nsrc/a.ts-3-b', 'b.md\nsrc/a.ts'])
+  expect(results).toEqual(['src/a.ts\n1-a\n2:hit\n3-b', 'b.md\nsrc/a.ts'])
 })
 
 test('glob finds folders whose names hold brackets', async () => {

@@ -67,7 +67,7 @@ describe('files', () => {
       call('glob', { pattern: '**/*.ts' }),
       call('grep', { pattern: '(' }),
     ])
-    expect(results).toEqual(['src/a.ts:2:--files here', 'src/a.ts', expect.stringContaining('unclosed group')])
+    expect(results).toEqual(['src/a.ts\n2:--files here', 'src/a.ts', expect.stringContaining('unclosed group')])
   })
 
   test('reads run side by side, and their results keep their order', async () => {

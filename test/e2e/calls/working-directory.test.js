@@ -21,7 +21,7 @@ test.each(['mv ../app ../moved', 'rm -r ../app'])(
     expect(box.model.last.results.slice(2)).toEqual([
       box.cwd,
       'at the top',
-      'top:1:at the top',
+      'top\n1:at the top',
       expect.stringContaining('denies it'),
     ])
     expect(stderr.match(/app was renamed or removed/g)).toHaveLength(1)
