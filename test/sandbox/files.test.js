@@ -76,7 +76,7 @@ test('the file tools share that /tmp, and only in this mode', async () => {
   expect(results.slice(1)).toEqual([
     `Edited ${path} (1 replacement).`,
     'two',
-    `${path}:1:two`,
+    `${path}\n1:two`,
     expect.stringContaining('no such file'),
   ])
 })
