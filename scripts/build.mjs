@@ -70,14 +70,26 @@ mkdirSync('dist/chunks', { recursive: true })
 for (const [name, factories] of scripts) writeFileSync(join('dist/chunks', name), `({${factories}})`)
 const bundledForClients = await buildClients()
 copyFileSync('node_modules/blessed/usr/xterm-256color', 'dist/xterm-256color')
+// unpdf stays at 1.7, since later releases need a newer Node than Rille does.
+const pdfReader = await build({
+  ...node,
+  entryPoints: ['src/tools/pdf/reader.ts'],
+  outfile: 'dist/pdf-reader.mjs',
+  format: 'esm',
+  minify: true,
+  metafile: true,
+})
 // The MCP client's own files hold copies of these.
 const inlined = ['ajv', 'ajv-formats', 'content-type', 'fast-deep-equal', 'fast-uri', 'json-schema-traverse']
 const bundled = [
   ...Object.keys(metafile.inputs),
   ...bundledForClients,
+  ...Object.keys(pdfReader.metafile.inputs),
   ...inlined.map((name) => `node_modules/${name}`),
 ]
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(bundled))
+const pdfJs =
+  'unpdf holds a copy of PDF.js, copyright Mozilla Foundation, under the Apache License 2.0 that is given above.'
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `${licenceNotices(bundled)}\n\n${pdfJs}\n`)
 
 await build({
   ...node,

@@ -19,6 +19,7 @@ export interface Prompt {
   messages: readonly Message[]
   /** A step's reply is shown as it comes. A summary's is not, nor one that Lua asks for. */
   purpose: 'step' | 'summary' | 'ask'
+  webSearch?: boolean
 }
 
 /** Fetches the model first if it runs here. Throws a UsageError when it or its key is missing. */

@@ -3,14 +3,17 @@
 import { builtInPrompt } from '../context/built-in-prompt.ts'
 import { openCalls } from '../core/messages.ts'
 import type { Message } from '../core/types.ts'
+import { resolveModel } from '../models/resolve.ts'
+import { hostNameOf } from '../policy/hosts.ts'
 import { askModel, nextPrompt, type Prompt } from './request.ts'
-import type { Turn } from './turn.ts'
+import { modelOf, type Turn } from './turn.ts'
 
 export interface SideQuestion {
   prompt: string
   system_prompt?: string
   model?: string
   conversation?: boolean
+  web_search?: boolean
 }
 
 /** A `request` handler that asks would otherwise set itself off for ever. */
@@ -36,20 +39,27 @@ function afterConversation(turn: Turn, text: string): Prompt {
   return { ...lastStep, messages: [...soFar, asking], purpose: 'ask' }
 }
 
+/** A tool that has the provider search reaches the web through it, so the rules for hosts apply. */
+export async function authorizeSearch(turn: Turn, { model }: SideQuestion): Promise<void> {
+  const { base_url, name } = resolveModel(model ?? modelOf(turn), turn.settings.providers).provider
+  await turn.running?.authorize({ hosts: [hostNameOf(base_url ?? name)] }, turn.signal)
+}
+
 /** Returns the text of the reply. */
 export async function askAside(
   turn: Turn,
-  { prompt, system_prompt, model, conversation }: SideQuestion,
+  { prompt, system_prompt, model, conversation, web_search }: SideQuestion,
 ): Promise<string> {
   if (turn.depth >= MAX_DEPTH) throw new Error(`Requests are nested more than ${MAX_DEPTH} deep.`)
   if (conversation && system_prompt)
     throw new Error("Leave out system_prompt, since conversation = true uses the agent's own.")
+  if (conversation && web_search) throw new Error('Leave out conversation, since a search is a request of its own.')
   const request: Prompt = conversation
     ? afterConversation(turn, prompt)
     : { system: system_prompt ?? '', tools: [], messages: [{ role: 'user', text: prompt }], purpose: 'ask' }
-  const { text, cut_off, tool_calls } = await askModel(turn, request, model)
+  const { text, cut_off, tool_calls } = await askModel(turn, { ...request, webSearch: web_search }, model)
   turn.signal.throwIfAborted()
   if (cut_off) throw new Error('The reply was cut off.')
-  if (text.trim()) return text
+  if (text.trim()) return web_search ? text.trim() : text
   throw new Error(tool_calls ? 'The model called a tool instead of answering.' : 'The model sent an empty reply.')
 }

@@ -37,6 +37,8 @@ export interface ModelRequest extends PromptInput {
   /** Fields to add to what the provider is sent. */
   body?: Args
   format?: ReplyFormat
+  /** The provider may search the web, in place of any tools. */
+  webSearch?: boolean
   signal: AbortSignal
   emit(event: AgentEvent): void
   /** Throws to keep the attempt from starting. */
@@ -172,7 +174,8 @@ export async function requestReply(request: ModelRequest): Promise<AssistantMess
       if (await request.shouldRetry(key, answered.has(address))) continue
       return undefined
     }
-    const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
+    const connect = request.webSearch ? (await import('./protocols/web-search.ts')).searchingProtocolFor : protocolFor
+    const protocol = await connect({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
     signal.throwIfAborted()
     request.beforeAttempt()
     const reply = new ReplyBuilder(protocol, emit)

@@ -47,10 +47,10 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
     within,
     async askModel(question, scope) {
       const turn = isTurn(scope) ? scope : await parts.agents.beginTurn(scope)
+      const { askAside, authorizeSearch } = await import('../agent/side-request.ts')
+      if (question.web_search) await authorizeSearch(turn, question)
       // As part of that turn, since it changes no file and so is no work of its own for /undo.
-      return within(turn, question.prompt, async (turn) =>
-        (await import('../agent/side-request.ts')).askAside(turn, question),
-      )
+      return within(turn, question.prompt, (turn) => askAside(turn, question))
     },
     trackTask: (work) => parts.tasks.track(work),
     info: () => infoOf(parts),

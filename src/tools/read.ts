@@ -13,10 +13,18 @@ import { existingPathOf, MAX_RESULT_CHARS, type ToolContext } from './tool.ts'
 
 type ReadArgs = { path: string; offset?: number; limit?: number; line_numbers?: boolean }
 
+interface Text {
+  chunks(): AsyncIterable<Buffer> | Buffer[]
+  size: number
+}
+
+const inMemory = (bytes: Buffer): Text => ({ chunks: () => [bytes], size: bytes.length })
+
 const MAX_LINES = 2000
 const MAX_LINE_BYTES = 10_000
 const PAGE_BYTES = MAX_RESULT_CHARS - 5000
 const TAIL_BYTES = 2000
+const MAX_COUNTED_BYTES = 100_000_000
 
 const IMAGE_SIGNATURES: [string, RegExp][] = [
   ['image/png', /^\x89PNG\r\n/],
@@ -27,6 +35,10 @@ const IMAGE_SIGNATURES: [string, RegExp][] = [
 
 export const imageTypeOf = (head: Buffer): string | undefined =>
   IMAGE_SIGNATURES.find(([, signature]) => signature.test(head.toString('latin1', 0, 12)))?.[0]
+
+/** The format lets other bytes come first, but a text that only quotes the signature is no PDF. */
+const isPdf = (path: string, head: Buffer): boolean =>
+  (/\.pdf$/i.test(path) ? /%PDF-\d/ : /^%PDF-\d/).test(head.toString('latin1', 0, 1024))
 
 /** Each line from number `first` on, with only the start of a very long one. */
 async function* linesOf(chunks: AsyncIterable<Buffer> | Buffer[], first: number): AsyncGenerator<string> {
@@ -55,22 +67,30 @@ async function* linesOf(chunks: AsyncIterable<Buffer> | Buffer[], first: number)
   if (length > 0) yield line()
 }
 
-async function page(
-  chunks: AsyncIterable<Buffer> | Buffer[],
-  size: number,
-  { offset, limit = MAX_LINES, line_numbers }: ReadArgs,
-): Promise<string> {
+/** Past a size, it is estimated from the start, since counting would make each part slow. */
+async function lineCount({ chunks, size }: Text): Promise<string> {
+  let [breaks, counted, last] = [0, 0, 10]
+  for await (const chunk of chunks()) {
+    if (counted >= MAX_COUNTED_BYTES) return `about ${plural(Math.ceil((breaks * size) / counted) || 1, 'line')}`
+    for (let at = 0; at < chunk.length; at++) if (chunk[at] === 10) breaks++
+    counted += chunk.length
+    last = chunk.at(-1) ?? last
+  }
+  return plural(last === 10 ? breaks : breaks + 1, 'line')
+}
+
+async function page(source: Text, { offset, limit = MAX_LINES, line_numbers }: ReadArgs): Promise<string> {
   const first = offset || 1
   let text = ''
   let count = 0
-  for await (const line of linesOf(chunks, first)) {
+  for await (const line of linesOf(source.chunks(), first)) {
     if (count === Math.min(limit, MAX_LINES) || text.length + line.length > PAGE_BYTES) {
-      return `${text}\n[Lines ${first}-${first + count - 1} of a file of ${formatBytes(size)}. The rest is left out: continue with offset ${first + count}.]`
+      return `${text}\n[Lines ${first}-${first + count - 1} of ${await lineCount(source)} (${formatBytes(source.size)}). The rest is left out: continue with offset ${first + count}.]`
     }
     text += line_numbers ? `${first + count}\t${line}` : line
     count++
   }
-  if (count === 0 && first > 1) throw new Error(`it has fewer than ${plural(first, 'line')}; give a smaller offset`)
+  if (count === 0 && first > 1) throw new Error(`it has only ${await lineCount(source)}; give a smaller offset`)
   return first > 1 ? `${text}\n[Lines ${first}-${first + count - 1}, which end the file.]` : text || '(empty file)'
 }
 
@@ -80,14 +100,19 @@ async function slice(path: string, position: number, length: number): Promise<Bu
   return buffer.subarray(0, bytesRead)
 }
 
+const seenAs = (path: string, stored: Buffer): ToolOutput['seen'] => ({
+  path: realPath(path),
+  digest: digestOf(stored),
+})
+
 async function readWhole(path: string, stored: Buffer, args: ReadArgs): Promise<ToolOutput> {
   const bytes = fromStored(stored)
   const cells = isNotebook(path) ? notebookText(String(bytes)) : undefined
-  const text = await page([cells ? Buffer.from(cells) : bytes], stored.length, args)
+  const text = await page(inMemory(cells ? Buffer.from(cells) : bytes), args)
   const note = isUtf8(bytes)
     ? ''
     : '\n[This file is not valid UTF-8, so \ufffd stands for some bytes. iconv can show them.]'
-  return { text: text + note, seen: { path: realPath(path), digest: digestOf(stored) } }
+  return { text: text + note, seen: seenAs(path, stored) }
 }
 
 async function readFile(path: string, args: ReadArgs, signal: AbortSignal): Promise<ToolOutput> {
@@ -101,13 +126,18 @@ async function readFile(path: string, args: ReadArgs, signal: AbortSignal): Prom
     checkReadable(stats, MAX_WHOLE_FILE_BYTES)
     return (await import('./image.ts')).readImage(media_type, whole ?? head)
   }
+  if (isPdf(path, head)) {
+    const text = await (await import('./pdf/text.ts')).pdfText(path, stats, signal)
+    return { text: await page(inMemory(text), args), ...(whole && { seen: seenAs(path, whole) }) }
+  }
   if (isBinary(whole ? fromStored(whole) : head))
     throw new Error(
       `it is a binary file, so all ${formatBytes(stats.size)} are left out; use a program that reads its kind`,
     )
   if (whole) return readWhole(path, whole, args)
 
-  const text = await page(createReadStream(path, { signal, highWaterMark: 1 << 20 }), stats.size, args)
+  const chunks = (): AsyncIterable<Buffer> => createReadStream(path, { signal, highWaterMark: 1 << 20 })
+  const text = await page({ chunks, size: stats.size }, args)
   if (args.offset || args.limit) return { text }
   return {
     text: `${text}\n[The file ends with:]\n${withoutCutWord(String(await slice(path, stats.size - TAIL_BYTES, TAIL_BYTES)), 'start')}`,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { cwdOf, runningCall } from '../../agent/turn.ts'
 import { eitherSignal } from '../../core/async.ts'
+import { addSecret } from '../../core/masking.ts'
 import { lazyList } from '../values.ts'
 import { declare, type Group } from './declare.ts'
 import { modeLock } from './mode-lock.ts'
@@ -74,6 +75,10 @@ export const act: Group = {
             t.boolean,
             "Ask at the end of the conversation so far, even during a turn. The system prompt and tools are those of the agent's last request, so the provider's cache holds.",
           ),
+          web_search: t.optional(
+            t.boolean,
+            "Let [the provider search the web](web-search.md#the-providers-own-search). The text then ends with its sources. Inside a tool's `run`, the policy first judges the provider's host.",
+          ),
         }),
       },
       returns: t.string,
@@ -81,6 +86,13 @@ export const act: Group = {
       waits: true,
       fallible: true,
       run: ({ host, scope }, { question }) => host.askModel(question, scope),
+    }),
+    declare({
+      name: 'mask_secret',
+      doc: "Masks a secret of 16 characters or more in what tools return, as providers' keys are. The mask shows `name`.",
+      example: "agent.mask_secret(os.getenv 'CI_TOKEN' or '', 'CI_TOKEN')",
+      params: { secret: t.string, name: t.text },
+      run: (_, { secret, name }) => addSecret(secret, name),
     }),
     declare({
       name: 'authorize',
