@@ -402,6 +402,7 @@
 ---@field system_prompt? string
 ---@field model? string
 ---@field conversation? boolean # Ask at the end of the conversation so far, even during a turn. The system prompt and tools are those of the agent's last request, so the provider's cache holds.
+---@field web_search? boolean # Let [the provider search the web](web-search.md#the-providers-own-search). The text then ends with its sources. Inside a tool's `run`, the policy first judges the provider's host.
 
 ---@class rille.Hold
 ---@field label string # A word for the footer.
@@ -1247,6 +1248,11 @@ function agent.call_tool(name, args) end
 ---@return string
 ---@return string? problem
 function agent.ask_model(question) end
+
+---Masks a secret of 16 characters or more in what tools return, as providers' keys are. The mask shows `name`.
+---@param secret string
+---@param name string
+function agent.mask_secret(secret, name) end
 
 ---Inside a tool's `run`, asks permission for paths or hosts that `touches` could not foresee. Rille asks the user where needed. What the tool then writes to those paths can be undone. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param touches rille.Touches

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { call } from '../../support/model.js'
 import { lines, pdf } from '../../support/pdf.js'
 import { sandbox } from '../../support/sandbox.js'
-import { openChat } from '../../support/terminal.js'
+import { KEYS, openChat } from '../../support/terminal.js'
 
 const read = (path, more) => call('read', { path, ...more })
 const GUIDE = pdf([lines('One', 'Two'), '', lines('Three')])
@@ -54,12 +54,13 @@ test('Esc stops the reader, and the chat goes on', async () => {
   box.write({ 'slow.pdf': pdf([{ deflated: deflateSync('q Q '.repeat(2e7)) }]) })
   const isReading = () => execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).includes(box.path('slow.pdf'))
   const chat = await openChat(box)
-  await chat.send('go')
+  chat.send('go')
   await expect.poll(isReading).toBe(true)
-  chat.press('escape')
+  chat.type(KEYS.escape)
   await expect.poll(isReading).toBe(false)
-  await chat.send('again')
-  await chat.waitFor('Done.')
+  await chat.hides('esc to stop')
+  chat.send('again')
+  await chat.shows('Done.')
   expect(box.model.last.results[0]).toMatch(/stopped/i)
 })
 
