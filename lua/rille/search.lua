@@ -29,7 +29,7 @@ M.services = {
     request = function(query, key)
       return {
         query = { q = query, count = MAX_RESULTS, text_decorations = false },
-        headers = { ['x-subscription-token'] = key },
+        headers = { ['x-subscription-token'] = key, ['cache-control'] = 'no-cache' },
       }
     end,
     results = function(answer)
