@@ -16,15 +16,22 @@ agent.on('request_error', function(failure) return require 'rille.fallback'(fail
 agent.add_tool {
   name = 'task',
   description = 'Hand a self-contained task to a sub-agent. It sees only the prompt and returns its final reply. '
-    .. 'Tasks in one reply run together if they only read or each has a worktree, whose changes are then merged.',
+    .. 'Tasks in one reply run together if they only read or each has a worktree, whose changes are then merged. '
+    .. 'With background, you go on and get the reply later.',
   parameters = {
-    properties = { prompt = { type = 'string' }, agent = { type = 'string' }, worktree = { type = 'boolean' } },
+    properties = {
+      prompt = { type = 'string' },
+      agent = { type = 'string' },
+      worktree = { type = 'boolean' },
+      background = { type = 'boolean' },
+    },
     required = { 'prompt' },
     additionalProperties = false,
   },
   delegates = true,
   run = function(args)
-    return agent.run { prompt = args.prompt, agent = args.agent ~= '' and args.agent or nil, worktree = args.worktree }
+    local kind = args.agent ~= '' and args.agent or nil
+    return agent.run { prompt = args.prompt, agent = kind, worktree = args.worktree, background = args.background }
   end,
 }
 

@@ -170,6 +170,7 @@
 ---@field agent? string # The name of a kind, which gives the defaults for the other fields.
 ---@field read_only? boolean # It may only read, so it can run in parallel with other readers.
 ---@field worktree? boolean # It works in a worktree of its own.
+---@field background? boolean # Returns at once, with a line for the model, which gets the reply later as a notice. It works only in a tool's `run`, and not with `cwd`.
 ---@field cwd? string # Its working directory. One outside the checkout is judged by the policy, unless it is in a worktree that Lua holds.
 ---@field model? string
 ---@field tools? string[] # The tools it may use. Without this, all but those that delegate, as `task` does.

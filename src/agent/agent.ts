@@ -68,6 +68,8 @@ export interface SubAgentOptions {
   kind?: string
   /** It can change nothing, whatever the mode. */
   isReader?: boolean
+  /** Its parent goes on meanwhile. */
+  background?: boolean
 }
 
 /** A working directory, and the root of its checkout. */
@@ -235,7 +237,14 @@ export class Agent {
     for (const stopper of stoppers) stopper.throwIfAborted()
     const id = randomId()
     const name = `${options.kind ?? 'agent'} ${this.host.log.conversations.size}`
-    this.record({ type: 'spawn', child: id, name, task: options.task, call: options.call })
+    this.record({
+      type: 'spawn',
+      child: id,
+      name,
+      task: options.task,
+      call: options.call,
+      background: options.background,
+    })
     const child = new Agent(this.host, this.cwd, id, this, options, name)
     const listeners = stoppers.map((stopper) => whenAborted(stopper, () => child.stop(stopper.reason)))
     const running = work(child).finally(() => child.end())

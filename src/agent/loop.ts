@@ -1,4 +1,5 @@
 // From a user's message to the final reply, for any agent.
+import { eitherSignal, sharedController } from '../core/async.ts'
 import { BadReply } from '../core/errors.ts'
 import { tagged } from '../core/text.ts'
 import type { Args, AssistantMessage, Message, SeenFile, ToolCall, ToolMessage, UserMessage } from '../core/types.ts'
@@ -6,6 +7,7 @@ import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
 import { callableTools, unwrapCall } from './calls/catalog.ts'
 import { compactAfterOverflow, compactIfNearlyFull } from './context-window.ts'
+import { BackgroundTasks } from './delegate/background.ts'
 import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
 import { askModel, nextPrompt } from './request.ts'
@@ -22,14 +24,20 @@ const CUT_OFF = {
 
 const structuredReply = () => import('./structured-reply.ts')
 
+type Final = { reply: string; output?: unknown }
+
 /** Gives the final reply, and with a schema, the value in it. */
-export async function runTurn(
-  begun: Turn,
-  message: UserMessage,
-  schema?: Args,
-): Promise<{ reply: string; output?: unknown }> {
-  const turn = await startTurn(begun, message, schema)
-  const { agent, goal, repetition, signal } = turn
+export async function runTurn(begun: Turn, message: UserMessage, schema?: Args): Promise<Final> {
+  const background = new BackgroundTasks(begun.agent, begun.signal)
+  try {
+    return await runSteps(await startTurn({ ...begun, background }, message, schema))
+  } finally {
+    await background.end()
+  }
+}
+
+async function runSteps(turn: Turn): Promise<Final> {
+  const { agent, goal, repetition, schema, signal } = turn
   let [continues, corrections, openReplies] = [0, 0, 0]
   for (;;) {
     // Steering
@@ -65,11 +73,12 @@ export async function runTurn(
         `The model asked to go on ${MAX_OPEN_REPLIES} times without calling a tool, which is the limit.`,
       )
 
-    // The follow-up: from the user, from a handler, or because the reply does not fit the schema
+    // The follow-up: from the user, from a background task, from a handler, or because the reply does not fit the schema
     if (await addSteering(turn)) {
       warnOfFault(turn, reply)
       continue
     }
+    if (await awaitBackground(turn)) continue
     const text = await beforeFinish(turn, reply, continues)
     if (text) {
       continues++
@@ -160,6 +169,32 @@ async function addSteering(turn: Turn): Promise<boolean> {
   if (!(await turn.takeSteering?.((message) => addUser(turn, { ...message, steer: true })))) return false
   turn.repetition?.reset()
   await addSteering(turn)
+  return true
+}
+
+/** No reply is final while a background task has yet to report. Adds the next report or steering message, if one is to come. */
+async function awaitBackground(turn: Turn): Promise<boolean> {
+  const { agent, background, whenSteered } = turn
+  if (!background?.names.length) return false
+  const say = (text: string): unknown => agent.isMain && agent.emit({ type: 'progress', text })
+  const waiting = sharedController()
+  let hasReport: boolean
+  say(`waiting for ${background.names.join(', ')}`)
+  try {
+    hasReport = await eitherSignal(turn.signal, waiting.signal, (signal) =>
+      Promise.race([
+        background.whenReady(signal).then(() => true),
+        ...(whenSteered ? [whenSteered(signal).then(() => false)] : []),
+      ]).finally(() => waiting.abort()),
+    )
+  } finally {
+    say('')
+  }
+  if (await addSteering(turn)) return true
+  // The message was refused or taken back.
+  if (!hasReport) return awaitBackground(turn)
+  await addUser(turn, { role: 'user', origin: 'host', text: 'A background task has ended.' })
+  turn.signal.throwIfAborted()
   return true
 }
 

@@ -112,6 +112,8 @@ export async function withReminders<M extends UserMessage | ToolMessage>(
 ): Promise<M> {
   if (turn.signal.aborted) return message
   const news = [
+    // First, since a merge changes files.
+    ...((await turn.background?.takeReports()) ?? []),
     ...(await jobReminders(turn, message.role === 'user')),
     ...(await undoReminders(turn)),
     ...(await fileReminders(turn, seen)),

@@ -8,6 +8,7 @@ import type { Settings } from '../settings/settings.ts'
 import type { Tool } from '../tools/tool.ts'
 import type { Worktree } from '../worktrees/worktree.ts'
 import type { Agent } from './agent.ts'
+import type { BackgroundTasks } from './delegate/background.ts'
 import type { RepetitionGuard } from './repetition.ts'
 
 /** Thrown at work that the goal does not let start. It ends the turn, and is no failure. */
@@ -39,6 +40,7 @@ export interface TurnGoal extends Budget {
 
 /** A call whose tool is running, and may ask the policy for more. Each method throws why it may not. */
 export interface RunningCall {
+  readonly call: ToolCall
   authorize(effects: Effects, signal: AbortSignal): Promise<void>
   /** Judges a URL's host, and then its addresses. Gives those that may be connected to, unless only a proxy knows them. */
   authorizeUrl(url: string, signal: AbortSignal): Promise<string[] | undefined>
@@ -61,6 +63,7 @@ export interface Turn extends Scope {
   /** What this agent's final reply has to fit. */
   schema?: Args
   repetition?: RepetitionGuard
+  background?: BackgroundTasks
   /** The model that a `request_error` handler has chosen for the rest of this agent's turn. */
   fallbackModel?: string
   /** By provider name, so that a key function runs once a turn. */
@@ -76,6 +79,8 @@ export interface Turn extends Scope {
   onOutput(text: string): void
   /** Gives `add` the next message that was sent to steer the turn. False if none is waiting. */
   takeSteering?(add: (message: UserMessage) => Promise<void>): Promise<boolean>
+  /** Waits until there is such a message. */
+  whenSteered?(signal: AbortSignal): Promise<void>
 }
 
 export const budgetsOf = ({ goal, caps, stats }: Turn): Budget[] => (caps ? [caps, stats, goal] : [stats, goal])

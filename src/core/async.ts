@@ -68,3 +68,16 @@ export async function both<A, B>(a: Promise<A>, b: Promise<B>): Promise<[A, B]> 
   await Promise.allSettled([a, b])
   return [await a, await b]
 }
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function withResolvers<T = void>(): {
+  promise: Promise<T>
+  resolve(value: T): void
+  reject(reason: unknown): void
+} {
+  let settlers!: { resolve(value: T): void; reject(reason: unknown): void }
+  const promise = new Promise<T>((resolve, reject) => {
+    settlers = { resolve, reject }
+  })
+  return { promise, ...settlers }
+}

@@ -140,7 +140,7 @@ export type EntryBody =
   | Watch
   | Changes
   | { type: 'compaction'; text: string; kept: number; notices?: Reminder[] }
-  | { type: 'spawn'; child: string; name?: string; task?: string; call?: string }
+  | { type: 'spawn'; child: string; name?: string; task?: string; call?: string; background?: boolean }
   | { type: 'event'; event: LoggedEvent }
 
 /** A node of the log's tree. */

@@ -19,7 +19,7 @@ export class RunningToolCall implements RunningCall {
 
   constructor(
     private readonly turn: Turn,
-    private readonly call: ProposedCall,
+    readonly call: ProposedCall,
   ) {
     this.note(call.effects)
   }

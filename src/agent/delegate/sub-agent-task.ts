@@ -20,6 +20,7 @@ export interface SubAgentTask {
   read_only?: boolean
   worktree?: boolean
   cwd?: string
+  background?: boolean
 }
 
 function kindNamed({ context: { agents } }: Turn, given: string): FoundKind {
@@ -72,10 +73,17 @@ export function setUp(
     task.system_prompt === undefined
       ? [parent.context.systemPrompt, builtInPrompt('sub-agent'), kind && promptOf(kind)]
       : [task.system_prompt, parent.settings.appendedPrompt]
+  const mayWrite = !options.isReader && !hasOnlyReadingTools && parent.agent.host.mode() !== 'read-only'
+  // Its parent goes on writing in the checkout, so one in the background has a worktree, or only reads even if the mode changes.
+  const worktree = (task.background && mayWrite) || (task.worktree ?? kind?.worktree ?? false)
+  if (task.background && worktree && !parent.context.project.git)
+    throw new Error(
+      'A background task that may write needs a worktree, and this folder is not in a git repository. Run it without background, or choose an agent that only reads.',
+    )
   return {
-    options,
+    options: task.background ? { ...options, background: true, isReader: options.isReader || !worktree } : options,
     systemPrompt: parts.filter(Boolean).join('\n\n'),
-    mayWrite: !options.isReader && !hasOnlyReadingTools && parent.agent.host.mode() !== 'read-only',
-    worktree: task.worktree ?? kind?.worktree ?? false,
+    mayWrite,
+    worktree,
   }
 }

@@ -46,6 +46,10 @@ export const agents: Group = {
           agent: t.optional(t.text, 'The name of a kind, which gives the defaults for the other fields.'),
           read_only: t.optional(t.boolean, 'It may only read, so it can run in parallel with other readers.'),
           worktree: t.optional(t.boolean, 'It works in a worktree of its own.'),
+          background: t.optional(
+            t.boolean,
+            "Returns at once, with a line for the model, which gets the reply later as a notice. It works only in a tool's `run`, and not with `cwd`.",
+          ),
           cwd: t.optional(
             t.text,
             'Its working directory. One outside the checkout is judged by the policy, unless it is in a worktree that Lua holds.',

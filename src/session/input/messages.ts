@@ -110,7 +110,15 @@ async function nextSteering(parts: Parts, turn: Turn, add: (message: UserMessage
 
 /** A turn of the main agent that the user can steer. */
 export const runSteerable = (parts: Parts, turn: Turn, message: UserMessage, schema?: Args): Promise<void> =>
-  parts.agents.runTurn({ ...turn, takeSteering: (add) => nextSteering(parts, turn, add) }, message, schema)
+  parts.agents.runTurn(
+    {
+      ...turn,
+      takeSteering: (add) => nextSteering(parts, turn, add),
+      whenSteered: (signal) => parts.queue.whenSteered(signal),
+    },
+    message,
+    schema,
+  )
 
 /** @param chooseModel asks the user for a model, where there is none and someone can be asked */
 export async function sendMessage(

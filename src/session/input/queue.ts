@@ -1,4 +1,4 @@
-import { randomId, sharedController } from '../../core/async.ts'
+import { abortable, randomId, sharedController, withResolvers } from '../../core/async.ts'
 import { Stopped, UsageError } from '../../core/errors.ts'
 import type { EventOf, Input, Outcome, Scope } from '../../core/types.ts'
 import type { Events } from '../../events/events.ts'
@@ -36,6 +36,7 @@ export class Queue {
   readonly backlog: Backlog
   private readonly chores = new Set<Work>()
   private draining?: Promise<void>
+  private onSteered?: () => void
   /** Each input whose turn it is, with the end of the actions that it has called. `runTurn` serves one inside another. */
   private readonly serving = new Map<Input, Promise<unknown>>()
   /** The turn that a steering message would join. */
@@ -130,6 +131,14 @@ export class Queue {
     return item?.input
   }
 
+  /** Waits until a message is meant for the running turn. */
+  async whenSteered(signal: AbortSignal): Promise<void> {
+    if (this.backlog.all.some(({ steer }) => steer)) return
+    const { promise, resolve } = withResolvers()
+    this.onSteered = resolve
+    await abortable(promise, signal)
+  }
+
   /** Lets held input run: all of it, or only what was held for one reason. */
   release(only?: Waiting['held']): void {
     const held = this.backlog.all.filter(({ held }) => held && held === (only ?? held))
@@ -166,6 +175,7 @@ export class Queue {
 
   private enqueue(item: Waiting): void {
     this.backlog.add(item, this.isBusy || this.isAbandoned)
+    if (item.steer) this.onSteered?.()
     this.wake()
   }
 
