@@ -176,10 +176,10 @@ async function addSteering(turn: Turn): Promise<boolean> {
 async function awaitBackground(turn: Turn): Promise<boolean> {
   const { agent, background, whenSteered } = turn
   if (!background?.names.length) return false
-  const say = (text: string): unknown => agent.isMain && agent.emit({ type: 'progress', text })
+  const say = (text: string | null): unknown => agent.isMain && agent.emit({ type: 'progress', text })
   const waiting = sharedController()
   let hasReport: boolean
-  say(`waiting for ${background.names.join(', ')}`)
+  say(`Waiting for ${background.names.join(', ')}`)
   try {
     hasReport = await eitherSignal(turn.signal, waiting.signal, (signal) =>
       Promise.race([
@@ -188,7 +188,7 @@ async function awaitBackground(turn: Turn): Promise<boolean> {
       ]).finally(() => waiting.abort()),
     )
   } finally {
-    say('')
+    say(null)
   }
   if (await addSteering(turn)) return true
   // The message was refused or taken back.

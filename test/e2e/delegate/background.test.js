@@ -99,7 +99,7 @@ describe('a background task', () => {
     const chat = await openChat(box, ['--mode', 'edit', 'go'], { rows: 40 })
     await chat.shows(/Waiting\..*agent 1.*touch made/s)
     expect(box.lastOf('a').results).toEqual([])
-    await chat.answer('y')
+    chat.choose(1)
     await chat.settlesOn('go done.')
     expect(box.exists('made')).toBe(true)
   })
@@ -111,7 +111,7 @@ describe('a background task', () => {
       a: [{ ...call('glob', { pattern: 'needle' }), ...held }, () => never],
     })
     const chat = await openChat(box, ['go'], { rows: 40 })
-    await chat.shows('waiting for explore 1')
+    await chat.shows('Waiting for explore 1')
     chat.send('hello')
     await chat.shows('Still here.')
     held.open()
