@@ -46,7 +46,8 @@ describe('a background task', () => {
       // With one place, the second task starts only once the first has done its work.
       go: [start('a'), call('task', { prompt: 'b' })],
       a: [write('new.txt', 'new\n')],
-      b: [call('bash', { command: 'test -e new.txt && echo merged || echo absent' })],
+      // The pause gives a merge that does not wait the time to show.
+      b: [call('bash', { command: 'sleep 2; test -e new.txt && echo merged || echo absent' })],
     })
     box.write({ '.gitignore': '.env\n', '.env': 'A=1\n' })
     box.commit()
@@ -91,6 +92,14 @@ describe('a background task', () => {
     })
     const { status } = await box.ask('go', '--max-steps', '3')
     expect([status > 0, box.model.requests.length]).toEqual([true, 3])
+  })
+
+  test("is stopped when its parent's turn fails", async () => {
+    const busy = gate()
+    const box = await boxWith({ go: [explore('a'), { status: 401, ...busy }], a: [opening(busy, never)] })
+    expect((await box.ask('go')).status).toBeGreaterThan(0)
+    await box.ask('more', '-c')
+    expect(box.reports()).toEqual([expect.stringContaining('state="lost"')])
   })
 
   test('asks for approval while its parent waits', async () => {
