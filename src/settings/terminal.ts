@@ -9,4 +9,5 @@ export interface TerminalAccess {
   edit(text: string): Promise<string>
   editFile(path: string): Promise<void>
   showAgent(id: string): Promise<void>
+  showJob(id: string): Promise<void>
 }

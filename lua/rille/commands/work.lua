@@ -86,18 +86,25 @@ local function show_job(id, offers_stop)
 end
 
 ---@param text string
-function M.jobs(text)
+---@param from rille.CommandSource
+function M.jobs(text, from)
   local verb, id = text:match '^(%a*)%s*(%d*)$'
   if not id or verb ~= '' and verb ~= 'stop' and verb ~= 'read' then return util.refuse 'Usage: /jobs, /jobs ID or /jobs stop ID' end
   local all = assert(session.list_jobs())
   if #all == 0 then return agent.ui.notify 'There are no jobs. Start one with !&COMMAND.' end
-  ---@type fun(id: string, offers_stop: boolean): any
-  local act = verb == 'stop' and stop_job or show_job
+  ---@param job_id string
+  ---@param offers_stop boolean
+  local function act(job_id, offers_stop)
+    if verb == 'stop' then return stop_job(job_id) end
+    local job = util.find(all, 'id', job_id)
+    if verb == '' and from.terminal and job and job.tty and job.running then return agent.terminal.show_job(job_id) end
+    return show_job(job_id, offers_stop)
+  end
   if id ~= '' then return act(id, false) end
 
   local newest_first = util.map(all, function(_, index)
     local job = all[#all + 1 - index]
-    return { value = job.id, label = job.id .. '  ' .. one_line(job.command), hint = job.state }
+    return { value = job.id, label = job.id .. '  ' .. one_line(job.command), hint = job.state .. (job.tty and ' · terminal' or '') }
   end)
   if not agent.ui.can_ask then return util.report_items('Jobs', newest_first) end
   local chosen = agent.ui.select('Jobs', newest_first)

@@ -1,6 +1,7 @@
 import { oneLine, plural } from '../../core/text.ts'
 import type { Action } from '../../settings/screen.ts'
 import type { KeyFunction } from '../../settings/settings.ts'
+import { Attachments } from './attachments.ts'
 import { copy, editText, suspend } from './desktop.ts'
 import type { Display, Point } from './display.ts'
 import { EDITING, editorWidth, isEditing } from './editing.ts'
@@ -20,6 +21,7 @@ export class Controls {
   buttons: Button[] = []
   readonly keyboard: Keyboard
   private readonly history = new History()
+  private readonly attachments: Attachments
   private pressedAt?: Point
   private idleStopAt = 0
 
@@ -28,6 +30,7 @@ export class Controls {
     private readonly display: Display,
     private readonly quit: () => void,
   ) {
+    this.attachments = new Attachments(state.editor)
     this.keyboard = new Keyboard(state, {
       toDialog: (event, bound) => this.toDialog(event, bound),
       toChat: (event, bound) => this.toChat(event, bound),
@@ -40,7 +43,10 @@ export class Controls {
   }
 
   private toDialog(event: InputEvent, bound: Binding): unknown {
-    const isForChat = bound === 'suspend' || (event.type === 'mouse' && !event.action.startsWith('wheel'))
+    const isForChat =
+      event.type === 'mouse'
+        ? !event.action.startsWith('wheel')
+        : bound === 'suspend' && !this.state.dialog?.isExclusive
     return isForChat ? this.toChat(event, bound) : this.state.dialog?.handle(event, bound)
   }
 
@@ -52,10 +58,12 @@ export class Controls {
     const refreshCompletion = (): unknown => before === `${editor.cursor} ${editor.text}` || completion.update()
     if (typeof bound === 'function') return this.callLua(bound)
     if (bound?.startsWith('/')) return session.submit({ text: bound, generated: true })
+    if (bound === 'left_or_background' && editor.text === '' && state.commandSince !== undefined)
+      return session.call('background_command', {})
     if (bound && !isEditing(bound)) return this.actions[bound as keyof Controls['actions']]()
     if (isEditing(bound)) EDITING[bound](editor)
     else if (event.type === 'text') editor.type(event.text)
-    else if (event.type === 'paste') editor.paste(event.text)
+    else if (event.type === 'paste') this.attachments.paste(event.text)
     state.typedAt = Date.now()
     return refreshCompletion()
   }
@@ -76,6 +84,11 @@ export class Controls {
     down: () => this.vertical(1),
     search_history: () => this.searchHistory(),
     external_editor: async () => this.setDraft(await editText(this.display, this.state.editor.value)),
+    paste: async () => {
+      await this.attachments.pasteClipboard()
+      this.state.typedAt = Date.now()
+      this.state.completion.close()
+    },
     toggle_details: () => {
       this.state.viewport.unfolded = !this.state.viewport.unfolded
     },
@@ -115,7 +128,8 @@ export class Controls {
     this.setDraft('')
     viewport.toEnd()
     viewport.prepare()
-    session.submit({ text }, { steer })
+    const images = this.attachments.imagesIn(text)
+    session.submit({ text, ...(images.length > 0 && { images }) }, { steer })
     this.history.add(text)
   }
 

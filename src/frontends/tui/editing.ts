@@ -7,6 +7,7 @@ import { continuation, indent, type Line, type Style, span } from './styled.ts'
 /** The actions that only change a draft. They serve the main editor and a dialog's field alike. */
 export const EDITING = {
   left: (editor) => editor.moveTo(editor.left),
+  left_or_background: (editor) => editor.moveTo(editor.left),
   right: (editor) => editor.moveTo(editor.right),
   word_left: (editor) => editor.moveTo(editor.wordLeft),
   word_right: (editor) => editor.moveTo(editor.wordRight),

@@ -1,4 +1,5 @@
 import { formatDuration, oneLine } from '../../core/text.ts'
+import type { Action } from '../../settings/screen.ts'
 import type { View } from '../../view/items.ts'
 import { spinner } from './blocks.ts'
 import type { Frame } from './display.ts'
@@ -8,6 +9,7 @@ import { type Button, drawFooter } from './footer.ts'
 import type { ChatState } from './state.ts'
 import { type Line, lineWidth, span, truncate, wrap } from './styled.ts'
 
+const LONG_COMMAND_MS = 3000
 const MAX_QUEUED_ROWS = 3
 const MAX_COMPLETION_ROWS = 8
 const SIDE_FROM_COLUMNS = 100
@@ -20,14 +22,28 @@ const FOOTER_FROM_ROWS = 14
 /** The columns left blank at each side. */
 export const marginFor = (width: number): number => (width >= 40 ? 2 : 0)
 
-function activity({ session, busySince, view, flash, viewport, dialog, overlays }: ChatState, width: number): Line {
+function keyFor({ session }: ChatState, wanted: Action): string | undefined {
+  return [...session.settings.keymaps].find(([, action]) => action === wanted)?.[0].replace('escape', 'esc')
+}
+
+function backgroundHint(state: ChatState): string {
+  const isLong = state.editor.text === '' && Date.now() - (state.commandSince ?? Date.now()) >= LONG_COMMAND_MS
+  const key = isLong && keyFor(state, 'left_or_background')
+  return key ? ` · ${key} to make it a job` : ''
+}
+
+function activity(state: ChatState, width: number): Line {
+  const { busySince, view, flash, viewport, dialog, overlays } = state
   const pieces: Line = []
   if (busySince !== undefined && !dialog) {
     const elapsed = formatDuration(Date.now() - busySince).replace(/\.\d/, '')
-    const stopKey = [...session.settings.keymaps].find(([, action]) => action === 'stop')?.[0].replace('escape', 'esc')
+    const stopKey = keyFor(state, 'stop')
     pieces.push(
       span(`${spinner()} `, 'accent'),
-      span(`${view.progress ?? 'Working'} · ${elapsed}${stopKey ? ` · ${stopKey} to stop` : ''}  `, 'dim'),
+      span(
+        `${view.progress ?? 'Working'} · ${elapsed}${stopKey ? ` · ${stopKey} to stop` : ''}${backgroundHint(state)}  `,
+        'dim',
+      ),
     )
   } else if (view.progress && !view.session && !dialog) pieces.push(span(`${view.progress} · esc to stop  `, 'dim'))
   if (overlays.hidesQuestion) pieces.push(span('A question is waiting behind this window.  ', 'warning'))

@@ -14,6 +14,8 @@ export interface Overlay {
   readonly hasRunCommand?: boolean
   /** It is only read: a question goes in front of it, and typing closes it. */
   readonly isPassive?: boolean
+  /** Every key is its own, so it opens on top and nothing goes in front of it. */
+  readonly isExclusive?: boolean
   /** @param action what the keymap makes of the key */
   handle(event: InputEvent, action: unknown): void
   draw(width: number, maxHeight: number): Panel

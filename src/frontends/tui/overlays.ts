@@ -21,6 +21,7 @@ export class Overlays {
 
   /** A question has come that the user cannot see until they close a window. */
   get hidesQuestion(): boolean {
+    if (this.top?.isExclusive) return this.stack.some(({ content }) => !['window', 'report'].includes(content.kind))
     return this.top?.content.kind === 'window' && this.stack.some(({ content }) => content.deliberate)
   }
 
@@ -28,8 +29,20 @@ export class Overlays {
     return this.stack.find(({ content }) => content.id === id)
   }
 
-  /** A report, and whatever a window's own key or a typed command brings up, goes on top. All else waits behind. */
   add(overlay: Overlay): void {
+    const exclusive = overlay.isExclusive ? overlay : this.top?.isExclusive && this.stack.pop()
+    if (overlay !== exclusive) this.place(overlay)
+    if (!exclusive) return
+    this.stack.push(exclusive)
+    this.covered = undefined
+  }
+
+  remove(overlay: Overlay): void {
+    this.stack = this.stack.filter((other) => other !== overlay)
+  }
+
+  /** A report, and whatever a window's own key or a typed command brings up, goes on top. All else waits behind. */
+  private place(overlay: Overlay): void {
     const { top } = this
     const { kind, deliberate } = overlay.content
     if (top?.isPassive && !overlay.isPassive) this.covered = { overlay: top, at: Date.now() }
@@ -38,9 +51,5 @@ export class Overlays {
       this.stack.push(overlay)
     else
       this.stack.splice(overlay.isPassive ? 0 : this.stack.findLastIndex(({ isPassive }) => isPassive) + 1, 0, overlay)
-  }
-
-  remove(overlay: Overlay): void {
-    this.stack = this.stack.filter((other) => other !== overlay)
   }
 }

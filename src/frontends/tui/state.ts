@@ -65,6 +65,13 @@ export class ChatState {
     return this.overlays.top
   }
 
+  /** When the model's command began, while one runs. */
+  get commandSince(): number | undefined {
+    return this.transcript.blocks.findLast(
+      ({ item }) => item.kind === 'call' && item.name === 'bash' && item.state === 'running',
+    )?.startedAt
+  }
+
   open(content: Content, onClose?: (answer: Answer) => void): void {
     const search = this.session.searchOf(content.id)
     const dialog = new Dialog(

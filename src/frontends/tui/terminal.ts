@@ -75,6 +75,11 @@ export class Terminal implements TerminalAccess {
     openAgentViewer(this.state, id)
   }
 
+  async showJob(id: string): Promise<void> {
+    const { openJobViewer } = await import('./job-viewer.ts')
+    await openJobViewer(this.state, id)
+  }
+
   private comeBack(): void {
     this.noteFocus(true)
     this.redraw()

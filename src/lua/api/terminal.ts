@@ -73,5 +73,15 @@ export const terminal: Group = {
       waits: true,
       run: ({ host }, { id }) => host.screen?.terminal().showAgent(id),
     }),
+    declare({
+      name: 'terminal.show_job',
+      doc: "Opens a job's terminal, for the user to watch and type into. Outside the chat it does nothing.",
+      example:
+        'for _, job in ipairs(agent.session.list_jobs()) do\n  if job.tty then agent.terminal.show_job(job.id) end\nend',
+      params: { id: t.text },
+      when: 'live',
+      waits: true,
+      run: ({ host }, { id }) => host.screen?.terminal().showJob(id),
+    }),
   ],
 }

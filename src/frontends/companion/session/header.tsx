@@ -9,6 +9,7 @@ import { addressOf, place } from '../state/address.ts'
 import { folderNames, needsUser, sessions, summaries, titleOf } from '../state/overview.ts'
 import type { OpenSession } from '../state/session.ts'
 import { GoalDetails } from './goal.tsx'
+import { JobSheet, type ShownJob } from './job.tsx'
 import { Menu } from './menu.tsx'
 
 function Back({ from }: { from: string }): JSX.Element {
@@ -25,7 +26,7 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
   const { id } = open
   const session = open.summary.value
   const { changes } = place.value
-  const sheet = useSignal<'goal' | 'details'>()
+  const sheet = useSignal<'goal' | 'details' | ShownJob>()
   const show = (which?: typeof sheet.value): void => void (sheet.value = which)
   const heading = useRef<HTMLHeadingElement>(null)
   // So that Tab goes on in the session, and not through the rest of the list.
@@ -67,9 +68,10 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
       )}
       {sheet.value === 'details' && listed && (
         <Details session={listed} onClose={() => show()}>
-          {!listed.view_only && <Menu open={open} onClose={() => show()} />}
+          {!listed.view_only && <Menu open={open} onJob={show} onClose={() => show()} />}
         </Details>
       )}
+      {typeof sheet.value === 'object' && <JobSheet open={open} job={sheet.value} onClose={() => show()} />}
     </header>
   )
 }

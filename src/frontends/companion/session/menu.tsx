@@ -1,18 +1,33 @@
-import { signal } from '@preact/signals'
+import { signal, useSignal } from '@preact/signals'
 import type { JSX } from 'preact'
 import { useEffect } from 'preact/hooks'
+import { oneLine } from '../../../core/text.ts'
 import type { ActionInfo, Actions } from '../../client/browser.ts'
 import { Problem, useAttempt } from '../parts/controls.tsx'
-import { client } from '../state/account.ts'
+import { client, sessionOf } from '../state/account.ts'
 import { go } from '../state/address.ts'
 import type { OpenSession } from '../state/session.ts'
+import type { ShownJob } from './job.tsx'
+
+interface Props {
+  open: OpenSession
+  onJob(job: ShownJob): void
+  onClose(): void
+}
 
 const actions = signal<ActionInfo[]>([])
 
-/** A button for each action that declares one. */
-export function Menu({ open, onClose }: { open: OpenSession; onClose(): void }): JSX.Element {
+/** A button for each action that declares one, and for each job's terminal. */
+export function Menu({ open, onJob, onClose }: Props): JSX.Element {
   const { attempt, problem } = useAttempt()
-  useEffect(() => void attempt(async () => (actions.value = await client.value.listActions())), [])
+  const terminals = useSignal<ShownJob[]>([])
+  async function load(): Promise<void> {
+    actions.value = await client.value.listActions()
+    // A closed session has no jobs, and asking would open it.
+    const jobs = open.summary.value?.open_in ? await sessionOf(open.id).call('list_jobs', {}) : []
+    terminals.value = jobs.filter(({ tty, running }) => tty && running)
+  }
+  useEffect(() => void attempt(load), [])
 
   // A call holds a connection while it waits, and a browser has only six, of which Stop needs one.
   const isWaiting = (name: string): boolean => open.view.value.queue.some(({ text }) => text === name)
@@ -42,6 +57,11 @@ export function Menu({ open, onClose }: { open: OpenSession; onClose(): void }):
             </button>
           ),
       )}
+      {terminals.value.map((job) => (
+        <button key={job.id} type="button" onClick={() => onJob(job)}>
+          Terminal of job {job.id}: {oneLine(job.command, 40)}
+        </button>
+      ))}
       <Problem text={problem} />
     </div>
   )

@@ -1,0 +1,46 @@
+import { SLASH } from '../../core/messages.ts'
+import { formatBytes } from '../../core/text.ts'
+import type { Image } from '../../core/types.ts'
+import { readClipboard, readClipboardImage } from '../../system/clipboard.ts'
+import { asMentions } from './dropped.ts'
+import type { Editor } from './editor.ts'
+
+/** After one of these, a path is the rest of something that the user is writing. */
+const JOINS_ON = /[@=`'"(~/]$/
+
+/** Turns what is pasted into the draft's attachments. Each shows there as text, so editing and undo work on it. */
+export class Attachments {
+  /** By their labels. They are kept, since a message may come back from the queue or the history. */
+  private readonly images = new Map<string, Image>()
+
+  constructor(private readonly editor: Editor) {}
+
+  imagesIn(text: string): Image[] {
+    return [...this.images].flatMap(([label, image]) => (text.includes(label) ? image : []))
+  }
+
+  paste(text: string): void {
+    const { editor } = this
+    const start = editor.cursor
+    const before = editor.text.slice(0, start)
+    const isCommand = before.startsWith('!') || SLASH.test(before)
+    // First as it came, so that one undo gives the plain path.
+    editor.paste(text)
+    const mentions = isCommand || JOINS_ON.test(before) ? undefined : asMentions(text)
+    if (mentions) editor.replace(start, editor.cursor, (/\S$/.test(before) ? ' ' : '') + mentions)
+  }
+
+  async pasteClipboard(): Promise<void> {
+    const found = await readClipboardImage()
+    if (!found) return this.paste(String(await readClipboard()).replace(/\r\n?/g, '\n'))
+    const { readImage } = await import('../../tools/image.ts')
+    const { images = [] } = await readImage(found.mediaType, found.bytes).catch((error) => {
+      throw new Error(`The clipboard's image is not attached: ${error.message}.`)
+    })
+    for (const image of images) {
+      const label = `[image ${this.images.size + 1}: ${formatBytes(found.bytes.length)}]`
+      this.images.set(label, image)
+      this.editor.paste(label)
+    }
+  }
+}
