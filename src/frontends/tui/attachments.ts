@@ -32,7 +32,12 @@ export class Attachments {
 
   async pasteClipboard(): Promise<void> {
     const found = await readClipboardImage()
-    if (!found) return this.paste(String(await readClipboard()).replace(/\r\n?/g, '\n'))
+    if (!found) {
+      const text = await readClipboard().catch((error) => {
+        throw new Error(`Found nothing to paste. ${error.message}`)
+      })
+      return this.paste(String(text).replace(/\r\n?/g, '\n'))
+    }
     const { readImage } = await import('../../tools/image.ts')
     const { images = [] } = await readImage(found.mediaType, found.bytes).catch((error) => {
       throw new Error(`The clipboard's image is not attached: ${error.message}.`)

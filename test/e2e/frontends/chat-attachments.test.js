@@ -6,7 +6,7 @@ import { sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
 
 const { ctrl, enter, paste } = KEYS
-const [PNG] = Object.values(PNGS)
+const [PNG] = PNGS
 
 test.runIf(process.platform === 'linux').each([
   ['xclip', { DISPLAY: 'none' }],
@@ -20,14 +20,14 @@ test.runIf(process.platform === 'linux').each([
   chat.type(ctrl('v'))
   await chat.shows('> what is')
   box.write({ '~/types': 'text/html\nimage/png\n' })
-  writeFileSync(box.path('~/clip'), PNG, 'base64')
+  writeFileSync(box.path('~/clip'), PNG)
   chat.type(ctrl('v'))
   await chat.shows('what is [image 1: ')
   chat.type(ctrl('v'))
   await chat.shows('[image 2: ')
   chat.type(ctrl('_'), enter)
   await chat.settlesOn('seen')
-  expect(JSON.stringify(box.model.last).split(`data:image/png;base64,${PNG}`).length).toBeGreaterThan(1)
+  expect(box.model.last.raw).toContain(`data:image/png;base64,${PNG.toString('base64')}`)
   expect(box.model.last.body.messages.at(-1).content.filter(({ type }) => type === 'image_url')).toHaveLength(1)
 })
 

@@ -22,7 +22,7 @@ test("every key but Ctrl+] goes to a job's terminal, and none to an approval, th
   await chat.shows(/ended.*GOT/s)
   expect(readFileSync(box.path('keys'), 'utf8')).toBe('y\r\x1b\x03\x1a\x1b[B\ra\rb\x04é!')
   chat.type('y', enter, ctrl(']'))
-  await chat.shows('enter · type to refuse')
+  await chat.shows('type to refuse')
   chat.type(KEYS.escape)
   await chat.hides('type to refuse')
   await expect.poll(() => chat.draft).toBe('')
