@@ -1,5 +1,5 @@
 import { useSignal } from '@preact/signals'
-import type { JSX } from 'preact'
+import type { JSX, TargetedKeyboardEvent } from 'preact'
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { oneLine } from '../../../core/text.ts'
 import { type JobScreen, JobTerminal, keySequence, pasteSequence } from '../../../view/job-terminal.ts'
@@ -18,7 +18,7 @@ const KEYS = { escape: 'Esc', tab: 'Tab', 'ctrl+c': 'Ctrl+C', 'ctrl+d': 'Ctrl+D'
 const ARROWS = { left: '←', up: '↑', down: '↓', right: '→' }
 
 /** The key that the field has no use for. Tab is left to move the focus. */
-function programKey({ key, ctrlKey, currentTarget }: JSX.TargetedKeyboardEvent<HTMLInputElement>): string | undefined {
+function programKey({ key, ctrlKey, currentTarget }: TargetedKeyboardEvent<HTMLInputElement>): string | undefined {
   const name = `${ctrlKey ? 'ctrl+' : ''}${key.toLowerCase().replace('arrow', '')}`
   const whenEmpty = currentTarget.value === '' ? ['left', 'right', 'backspace', 'ctrl+c'] : []
   return ['escape', 'up', 'down', 'ctrl+d', ...whenEmpty].find((each) => each === name)
@@ -77,7 +77,7 @@ export function JobSheet({ open, job, onClose }: { open: OpenSession; job: Shown
     terminal.current?.type(pasteSequence(text) + (key ? keySequence(key) : ''))
   }
 
-  function press(event: JSX.TargetedKeyboardEvent<HTMLInputElement>): void {
+  function press(event: TargetedKeyboardEvent<HTMLInputElement>): void {
     const key = event.isComposing ? undefined : programKey(event)
     if (!key) return
     event.preventDefault()
