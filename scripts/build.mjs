@@ -70,10 +70,19 @@ mkdirSync('dist/chunks', { recursive: true })
 for (const [name, factories] of scripts) writeFileSync(join('dist/chunks', name), `({${factories}})`)
 const bundledForClients = await buildClients()
 copyFileSync('node_modules/blessed/usr/xterm-256color', 'dist/xterm-256color')
+const terminalHost = await build({
+  ...node,
+  entryPoints: ['src/tools/terminal/host.ts'],
+  outfile: 'dist/terminal-host.cjs',
+  format: 'cjs',
+  external: ['@lydell/node-pty'],
+  metafile: true,
+})
 // The MCP client's own files hold copies of these.
 const inlined = ['ajv', 'ajv-formats', 'content-type', 'fast-deep-equal', 'fast-uri', 'json-schema-traverse']
 const bundled = [
   ...Object.keys(metafile.inputs),
+  ...Object.keys(terminalHost.metafile.inputs),
   ...bundledForClients,
   ...inlined.map((name) => `node_modules/${name}`),
 ]

@@ -43,6 +43,8 @@ interface AgentHost {
   mode(): Mode
   /** The one that the user has chosen by now. A turn keeps its own, unless it is waiting for that. */
   model(): string | undefined
+  /** Whether the main agent's jobs outlive the session. */
+  keepsJobs(): boolean
   mcpTools(): Tool[]
   /** As they are now, since a job outlasts the config that it was started under. */
   portUsers(): PortUsers
@@ -264,7 +266,8 @@ export class Agent {
 
   async endWhatItStarted(): Promise<void> {
     for (const child of this.children.keys()) child.stop(new Error('Its agent has ended.'))
-    await Promise.allSettled([this.jobs.stopAll(), ...this.children.values(), ...[...this.endings].map((end) => end())])
+    const jobs = this.isMain && this.host.keepsJobs() ? this.jobs.leaveAll() : this.jobs.stopAll()
+    await Promise.allSettled([jobs, ...this.children.values(), ...[...this.endings].map((end) => end())])
     await Promise.all([...this.sandboxes.values()].map((sandbox) => sandbox.end()))
   }
 }

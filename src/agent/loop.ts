@@ -10,6 +10,7 @@ import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
 import { askModel, nextPrompt } from './request.ts'
 import { agentName, checkBudgets, fire, fireForMain, type Turn } from './turn.ts'
+import { awaitUnfinishedJobs } from './unfinished-jobs.ts'
 
 const MAX_CONTINUES = 5
 /** Replies in a row that call no tool, yet say that the turn goes on. */
@@ -70,7 +71,7 @@ export async function runTurn(
       warnOfFault(turn, reply)
       continue
     }
-    const text = await beforeFinish(turn, reply, continues)
+    const text = (await awaitUnfinishedJobs(turn)) ?? (await beforeFinish(turn, reply, continues))
     if (text) {
       continues++
       checkBudgets(turn, 'request')
@@ -112,7 +113,7 @@ const addUser = async (turn: Turn, message: UserMessage): Promise<void> => add(t
 function inBatches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
   const companyOf = (call?: ToolCall): string | undefined => {
     const tool = tools.find(({ name }) => name === call?.name)
-    return tool?.delegates ? 'delegates' : tool?.readOnly ? 'reads' : undefined
+    return tool?.delegates ? 'delegates' : tool?.readOnly && !tool.isInput?.(call?.args ?? {}) ? 'reads' : undefined
   }
   const batches: ToolCall[][] = []
   for (const call of calls) {

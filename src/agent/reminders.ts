@@ -30,6 +30,7 @@ function environment({ agent, context, settings }: Turn): Reminder {
   const facts = {
     Date: date,
     System: process.platform,
+    Shell: settings.options.shell === 'bash' ? undefined : settings.options.shell,
     'Working directory': agent.cwd,
     'Other folders of the workspace': settings.addedDirs?.join(', '),
     Branch: currentBranch(context.project),

@@ -40,6 +40,8 @@ export class Tracker {
   private putOff?: NodeJS.Timeout
   private commands = 0
   private readonly jobs = new Set<Job>()
+  /** Jobs that count as running commands, each with what ends that. */
+  private readonly driven = new Map<Job, () => void>()
   private isInTurn = false
   /** Work of Lua's outside any turn, which gets a turn of its own once it changes a file. */
   private ownWork?: { text: string; owner: object }
@@ -54,22 +56,26 @@ export class Tracker {
   ) {}
 
   /**
-   * Watches the whole checkout. Call the result once the command has run, with the jobs that it left running.
+   * Watches the whole checkout. Call the result once the command has run, with the jobs that it left running,
+   * and the one whose changes go on being the command's until it or the turn ends.
    * @param added the workspace's other folders, which are not watched
    */
   async watchCheckout(
     checkout: Checkout,
     signal: AbortSignal,
     added: string[],
-  ): Promise<(jobs: Job[]) => Promise<void>> {
+  ): Promise<(jobs: Job[], driven?: Job) => Promise<void>> {
     const { beginActivity, endActivity } = await watching()
     await this.inOrder(async () => {
       await this.checkpoint(checkout, signal)
       this.commands++
     })
     const command = beginActivity({ kind: 'command', session: this.log.id, root: realPath(checkout.root) })
-    return (jobs) => {
-      endActivity(command)
+    return (jobs, driven) => {
+      if (driven?.isRunning && this.isInTurn && !this.driven.has(driven)) {
+        this.driven.set(driven, () => endActivity(command))
+        void driven.ended.then(() => this.stopDriving(driven))
+      } else endActivity(command)
       return this.inOrder(async () => {
         if (added.length > 0) this.recordUnwatched(checkout, added)
         for (const job of jobs) this.follow(job)
@@ -129,6 +135,7 @@ export class Tracker {
     try {
       return await turn()
     } finally {
+      for (const job of this.driven.keys()) this.stopDriving(job)
       await this.settle()
       this.isInTurn = false
     }
@@ -169,6 +176,11 @@ export class Tracker {
     } catch {
       // Whatever writes to the log next finds out why it cannot, and says so.
     }
+  }
+
+  private stopDriving(job: Job): void {
+    this.driven.get(job)?.()
+    this.driven.delete(job)
   }
 
   private follow(job: Job): void {

@@ -35,6 +35,7 @@ export interface SessionOptions {
   deny?: string[]
   appendedPrompt?: string
   caps?: Caps
+  keepJobs?: boolean
   continue?: boolean
   resume?: string
   fork?: boolean

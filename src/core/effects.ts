@@ -1,3 +1,6 @@
+/** How a sandbox holds a command. */
+export type Confinement = 'sandbox' | 'read-only'
+
 /** What a call would do, as its tool declares it. The policy and the checkpoints go by this. */
 export interface Effects {
   /** Absolute paths of files or folders. */
@@ -8,6 +11,8 @@ export interface Effects {
   unconfined?: boolean
   /** The folder that the command runs in, if the call names one. */
   cwd?: string
+  /** The command is input to a job's terminal, which was started like this. */
+  typedInto?: { confinement?: Confinement; cwd: string }
   /** As `hostName` gives them. */
   hosts?: string[]
   /** The private address that its one host has turned out to have, in the same form. */

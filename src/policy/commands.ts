@@ -1,3 +1,4 @@
+import type { Effects } from '../core/effects.ts'
 import { isInside, realPath, resolvePath } from '../system/paths.ts'
 import { grantFor, grantsThatHold } from './grants.ts'
 import { strayFromWorktree } from './origins.ts'
@@ -8,6 +9,8 @@ import { type ShellPart, shellParts } from './shell-parts.ts'
 import { ask, byRules, isRestriction, type Policy, strictest, type Verdict } from './verdict.ts'
 
 const UNPARSED = 'the command cannot be parsed'
+/** Words, paths and the simplest operators, which mean the same to every shell. */
+const PORTABLE = /^(?:[\w ./:,@+|;&-]|(?<=\w)=|'[\w ./:,@+=*-]*'|"[\w ./:,@+=*-]*")*$/
 
 function byCommandRules(policy: Policy, tool: string, { text, spellings }: ShellPart): Verdict | undefined {
   const granted = grantsThatHold(policy.granted, tool, text)
@@ -88,6 +91,35 @@ async function judgeParts(
   return { verdict: { kind: 'allow', execution }, isReadOnly }
 }
 
+const allowsAll = ({ rules, granted }: Policy, tool: string): boolean =>
+  [...rules.allow, ...granted].some((rule) => rule === tool || rule === `${tool}:*`)
+
+/**
+ * Input to a job's terminal. Rules can hold it back as they would a command. But any program may be reading it, so no
+ * rule for some commands allows it, and neither does whatever allowed the job.
+ */
+export function judgeInput(
+  policy: Policy,
+  text: string,
+  { confinement, cwd }: NonNullable<Effects['typedInto']>,
+): Verdict {
+  const { mode, rules } = policy
+  const there = { ...policy, project: { ...policy.project, cwd } }
+  // Most input is not meant for a shell, which matters only where there are rules about commands.
+  const hasCommandRules = [...rules.ask, ...rules.deny].some((rule) => /^(bash|unconfined)\b/.test(rule))
+  const parts = [...new Set([text, ...text.split('\n')])]
+    .flatMap((each) => shellParts(each))
+    .filter(({ unparsed }) => hasCommandRules || !unparsed)
+  const isOutside = mode === 'sandbox' && !confinement
+  const onLeaving = isOutside ? parts.flatMap((part) => byCommandRules(policy, 'unconfined', part) ?? []) : []
+  const restriction = strictest([restrictionsOnCommand(there, text, parts), ...onLeaving])
+  if (restriction.kind === 'deny' || mode === 'auto') return restriction
+  if (confinement === 'read-only' || (confinement && mode === 'sandbox'))
+    return { ...restriction, execution: { kind: 'sandbox', isReadOnly: confinement === 'read-only' } }
+  if (allowsAll(policy, isOutside ? 'unconfined' : 'bash')) return restriction
+  return strictest([restriction, { kind: 'ask', reason: 'input to a job can run any command', grants: [] }])
+}
+
 /** @param unconfined the model asks to run it outside any sandbox */
 async function judgeCommand(policy: Policy, command: string, unconfined = false): Promise<Verdict> {
   const { mode } = policy
@@ -105,6 +137,8 @@ async function judgeCommand(policy: Policy, command: string, unconfined = false)
   }
   // A `bash:` rule never opens the sandbox, since the model may have rewritten what `npm test` runs.
   const tool = mode === 'sandbox' ? 'unconfined' : 'bash'
+  if (policy.hasOtherShell && !PORTABLE.test(command) && !allowsAll(policy, tool))
+    return strictest([restriction, { kind: 'ask', reason: 'rules cannot tell how this shell reads it', grants: [] }])
   if (restriction.kind === 'allow') {
     const { verdict, isReadOnly } = await judgeParts(policy, tool, command, parts)
     // Whoever asks to run nothing but read-only commands unconfined wants them as they were written.

@@ -64,7 +64,11 @@ async function judgeHosts(policy: Policy, { name, effects }: Call): Promise<Verd
 }
 
 async function judgeEffects(policy: Policy, call: Call): Promise<Verdict> {
-  const { command, unconfined, cwd, undeclared } = call.effects
+  const { command, unconfined, cwd, undeclared, typedInto } = call.effects
+  if (command !== undefined && typedInto) {
+    const byName = judgeByName(policy, call)
+    return byName.kind === 'deny' ? byName : (await import('./commands.ts')).judgeInput(policy, command, typedInto)
+  }
   if (command !== undefined) return (await import('./commands.ts')).judgeCommandIn(cwd, policy, command, unconfined)
   const declared = [...judgePaths(policy, call.name, call.effects), ...(await judgeHosts(policy, call))]
   if (declared.length > 0 && !undeclared) return strictest(declared)
@@ -87,10 +91,11 @@ function listReadOnlyCommands({ defaultRules }: Policy): string {
 
 /** For a call that could change something. Only a command that is kept from doing so may run. */
 async function judgeReadOnly(policy: Policy, call: Call): Promise<Verdict> {
-  const { command, unconfined } = call.effects
+  const { command, unconfined, typedInto } = call.effects
   const why = policy.mode === 'read-only' ? READ_ONLY.reason : 'this sub-agent is read-only'
   const refusal = (more?: string): Verdict => ({ kind: 'deny', reason: more ? `${why}. ${more}` : why })
   if (command === undefined) return refusal()
+  if (typedInto && typedInto.confinement !== 'read-only') return refusal('This job could change files')
   const leak = await (await import('./denied-in-git.ts')).whyGitMayTell(policy)
   if (leak) return refusal(`No command runs, because ${leak}. ${USE_TOOLS}`)
   if (unconfined) return refusal('No command runs unconfined')

@@ -7,6 +7,8 @@ export interface Policy {
   mode: Mode
   /** The agent may change nothing, whatever the mode. */
   isReader: boolean
+  /** Commands run in a shell that may read them otherwise than bash does. */
+  hasOtherShell?: boolean
   rules: Rules
   defaultRules: Rules
   /** Rules that the user granted at a prompt. */

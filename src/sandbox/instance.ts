@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { type AddressInfo, createServer, type Server } from 'node:net'
 import { messageOf } from '../core/errors.ts'
 import type { forwardedPorts } from '../policy/hosts.ts'
+import { terminalFiles } from '../system/terminal-files.ts'
 import { adviceFor, findConfiner } from './availability.ts'
 import { bubblewrapArguments, clearWay, PROC, SEALED_ROOT } from './bubblewrap.ts'
 import type { Confinement } from './confinement.ts'
@@ -52,7 +53,7 @@ const isLinux = process.platform === 'linux'
 /** bubblewrap's arguments for a plan, with the mounts that they make. */
 export function layOut({ confinement, extra }: Plan, root: string, scratch: Scratch) {
   const masks = planMasks(confinement.hidden, [root, ...confinement.writable])
-  const readable = [...confinement.readable, ...runnerFiles()]
+  const readable = [...confinement.readable, ...runnerFiles(), ...terminalFiles()]
   const mounts = mountsFor({ ...confinement, readable }, masks, scratch, extra)
   clearWay(mounts, scratch)
   return { args: [...bubblewrapArguments(mounts), ...PROC, ...SEALED_ROOT], mounts, widened: masks.widened }

@@ -18,7 +18,14 @@ export type RunnerRequest =
   | { type: 'listen'; id: number; host: string; port: number }
   /** So does the connected one. */
   | { type: 'connect'; id: number; host: string; port: number }
-  | { type: 'run'; id: number; argv: readonly string[]; options: Pick<RunOptions, 'cwd' | 'env' | 'isJob' | 'input'> }
+  | {
+      type: 'run'
+      id: number
+      argv: readonly string[]
+      options: Pick<RunOptions, 'cwd' | 'env' | 'isJob' | 'input'>
+      hasStdin: boolean
+    }
+  | { type: 'input'; id: number; base64: string }
   | { type: 'stop'; id: number }
 
 /** From the runner, one a line on its stdout. A pipe makes a flood of output wait, which the IPC channel would not. */

@@ -101,9 +101,15 @@ export class RunnerLink {
 
   /** As `runProcess`, but inside. A command could stop the runner's clock, so a time limit has to come as the signal. */
   readonly run = async (argv: readonly string[], options: RunOptions, onOutput: OnOutput): Promise<Exit> => {
-    const { cwd, env, input, isJob, signal = new AbortController().signal } = options
-    const running = this.request({ type: 'run', argv, options: { cwd, env, input, isJob } }, onOutput)
+    const { cwd, env, input, stdin, isJob, signal = new AbortController().signal } = options
+    const running = this.request(
+      { type: 'run', argv, options: { cwd, env, input, isJob }, hasStdin: !!stdin },
+      onOutput,
+    )
     const id = this.lastId
+    stdin?.on('data', (chunk: Buffer) =>
+      this.child.send({ type: 'input', id, base64: chunk.toString('base64') }, () => {}),
+    )
     let overdue: NodeJS.Timeout | undefined
     const stopListening = whenAborted(signal, () => {
       this.child.send({ type: 'stop', id }, () => {})

@@ -2,12 +2,14 @@
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { connect, createServer, type Socket } from 'node:net'
+import { PassThrough } from 'node:stream'
 import { messageOf } from '../core/errors.ts'
 import { runProcess } from '../system/process.ts'
 import { Seeder } from './home/seeding.ts'
 import type { RunnerRequest, RunnerResponse, Targets } from './protocol.ts'
 
 const stoppers = new Map<number, AbortController>()
+const inputs = new Map<number, PassThrough>()
 let seeder: Seeder | undefined
 
 /** It waits until Rille has read, so that a flood of output makes its command wait instead of filling the memory. */
@@ -45,15 +47,23 @@ async function handle(request: RunnerRequest): Promise<void> {
       await once(socket, 'connect')
       return void process.send?.({ id }, socket)
     }
+    case 'input':
+      return void inputs.get(id)?.write(Buffer.from(request.base64, 'base64'))
     case 'stop':
       return stoppers.get(id)?.abort()
     case 'run': {
       const stopper = new AbortController()
       stoppers.set(id, stopper)
+      if (request.hasStdin) inputs.set(id, new PassThrough())
       seeder?.prepare(request.argv, request.options.cwd)
-      const exit = await runProcess(request.argv, { ...request.options, signal: stopper.signal }, (chunk, stream) =>
-        respond({ type: 'output', id, base64: chunk.toString('base64'), stream }),
-      ).finally(() => stoppers.delete(id))
+      const exit = await runProcess(
+        request.argv,
+        { ...request.options, stdin: inputs.get(id), signal: stopper.signal },
+        (chunk, stream) => respond({ type: 'output', id, base64: chunk.toString('base64'), stream }),
+      ).finally(() => {
+        stoppers.delete(id)
+        inputs.delete(id)
+      })
       return respond({ type: 'done', id, exit })
     }
   }

@@ -72,7 +72,7 @@ export class Sandbox {
   async run(
     { profile, supervisor }: { profile: Profile; supervisor: Supervisor },
     argv: readonly string[],
-    { cwd, env, input, isJob, onPorts, timeoutMs, signal = new AbortController().signal }: RunOptions,
+    { cwd, env, input, stdin, isJob, onPorts, timeoutMs, signal = new AbortController().signal }: RunOptions,
     onOutput: OnOutput,
   ): Promise<Exit & { notes: string[] }> {
     const earlier = await this.inspect()
@@ -88,7 +88,7 @@ export class Sandbox {
     let exit: Exit
     try {
       const mark = onPorts && this.ports.follow({ supervisor, onPorts }, ended.signal)
-      const options = { cwd, input, isJob, env: { ...instance.env, ...env, ...mark } }
+      const options = { cwd, input, stdin, isJob, env: { ...instance.env, ...env, ...mark } }
       exit = await eitherSignal(signal, deadline.signal, (either) =>
         instance.runner.run(argv, { ...options, signal: either }, onOutput),
       )

@@ -33,6 +33,7 @@ interface Needs {
   /** A scope that the latest Stop has not spent. */
   freshScope(): Scope
   caps?: Budget
+  keepJobs?: boolean
   openTurns: OpenTurns
   onChange(): void
   requireSandbox(): Promise<void>
@@ -67,6 +68,7 @@ export class Agents {
         quotas: this.quotas,
         lsp: this.needs.lsp,
         mode: () => config.settings.options.mode,
+        keepsJobs: () => this.needs.keepJobs === true && config.settings.options.mode !== 'sandbox',
         model: () => config.settings.model,
         mcpTools: () => mcp.all.flatMap(({ tools }) => tools),
         portUsers: () => ({

@@ -80,6 +80,7 @@ export function assemble(options: SessionOptions, frontEnd: FrontEnd, isClosing:
     interactive: frontEnd.interactive ?? false,
     freshScope: () => queue.scope,
     caps: options.caps,
+    keepJobs: options.keepJobs,
     openTurns,
     requireSandbox: () => requireSandbox(parts),
   })

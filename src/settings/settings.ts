@@ -22,6 +22,7 @@ export const DEFAULT_OPTIONS = {
   mode: 'edit' as Mode,
   reasoning: 'default' as Reasoning,
   shell_commands: true,
+  shell: 'bash',
   auto_reload: true,
   auto_compact: true,
   compact_at_tokens: 0,

@@ -58,14 +58,17 @@ function openPipes({ pid, stdin }: ChildProcess): Stdio | undefined {
 }
 
 /** The streams of a child that runs `pipesScript`. They can be used at once, and destroying one closes its pipe. */
-export function connectPipes(child: ChildProcess): Stdio {
+export function connectPipes(child: ChildProcess): Stdio & { sources: Readable[] } {
+  const sources: Readable[] = []
   const stdin = child.stdin ? new PassThrough() : undefined
   const [stdout, stderr] = [new PassThrough(), new PassThrough()]
   const connect = (ends: Pick<ChildProcess, keyof Stdio> | Stdio): void => {
     if (stdin && ends.stdin) pipeline(stdin, ends.stdin, () => ends.stdin?.destroy())
     for (const [from, to] of [[ends.stdout, stdout] as const, [ends.stderr, stderr] as const]) {
-      if (from) pipeline(from, to, () => {})
-      else to.end()
+      if (from) {
+        sources.push(from)
+        pipeline(from, to, () => {})
+      } else to.end()
     }
   }
   child.on('exit', () => stdin?.destroy())
@@ -83,5 +86,5 @@ export function connectPipes(child: ChildProcess): Stdio {
       connect(pipes ?? child)
     })
   }
-  return { stdin, stdout, stderr }
+  return { stdin, stdout, stderr, sources }
 }

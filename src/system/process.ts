@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
-import type { Readable } from 'node:stream'
+import type { Readable, Writable } from 'node:stream'
 import { MAX_TIMER_MS, randomId, whenAborted } from '../core/async.ts'
 import { causeOf } from '../core/errors.ts'
 import { attempt } from './attempt.ts'
@@ -19,6 +19,8 @@ export interface RunOptions {
   /** Counted from its start, not from when it began to wait for its turn. */
   timeoutMs?: number
   signal?: AbortSignal
+  /** Lets go of it: it counts as ended, and outlives Rille. */
+  release?: AbortSignal
   /** It may run for long with nobody waiting, so it gives way when file descriptors run short. */
   isJob?: boolean
   /** A sandbox then publishes the ports that it listens on, and keeps telling which those are. */
@@ -47,9 +49,9 @@ export type OnOutput = (chunk: Buffer, stream: 'stdout' | 'stderr') => void
 /**
  * Starts the program, with the variable `$1` as its mark, beside a watcher. Once descriptor 3 closes, that kills the
  * process group and, where there is a /proc, whatever else bears the mark. The kernel closes it however Rille ends,
- * so this holds even after `kill -9`.
+ * so this holds even after `kill -9`. Only the word `keep` calls it off.
  */
-const WITH_WATCHER = `( (trap '' TERM; read _ <&3; PATH=$PATH:/usr/bin:/bin
+const WITH_WATCHER = `( (trap '' TERM; read RILLE_FATE <&3; [ "$RILLE_FATE" = keep ] && exit; PATH=$PATH:/usr/bin:/bin
 for _ in 1 2 3; do for file in $(grep -lsF "$1=" /proc/[0-9]*/environ); do file=\${file%/*}; kill -KILL \${file##*/}; done; done
 kill -KILL 0) >/dev/null 2>&1 & ); export "$1=1"; shift; exec "$@" 3<&-`
 const MAX_SWEEPS = 10
@@ -66,6 +68,8 @@ const marks = new WeakMap<ChildProcess, string>()
 /** A running program. Its input and output are the streams here, and not those of `child`. */
 export interface Group extends Stdio {
   child: ChildProcess
+  /** The pipes that its outputs come from. */
+  sources: Readable[]
 }
 
 /** Starts a program in a process group of its own, which cannot outlive Rille. */
@@ -90,6 +94,18 @@ export function spawnGroup(
 export function closeStreams({ child, stdin, stdout, stderr }: Group): void {
   // A child that found no free descriptor has no stdio.
   for (const stream of [stdin, stdout, stderr, ...(child.stdio ?? [])]) stream?.destroy()
+}
+
+/** Calls the watcher off, and gives each output a reader that lasts, since a write to a closed pipe would kill. */
+async function letGo(group: Group): Promise<void> {
+  for (const source of group.sources.filter(({ destroyed }) => !destroyed))
+    childProcess()
+      .spawn('/bin/sh', ['-c', 'command -p cat'], { cwd: '/', stdio: [source, 'ignore', 'ignore'], detached: true })
+      .on('error', () => {})
+      .unref()
+  await new Promise((sent) => (group.child.stdio[3] as Writable).write('keep\n', sent))
+  group.child.removeAllListeners('exit').unref()
+  closeStreams(group)
 }
 
 /** Waits until the program has ended and all its output has been given out. */
@@ -162,7 +178,16 @@ function run(argv: readonly string[], options: RunOptions, onOutput: OnOutput): 
       })
     }
     const stopListening = options.signal && whenAborted(options.signal, end)
+    const stopHolding =
+      options.release &&
+      whenAborted(options.release, () => {
+        if (ending || child.exitCode !== null) return
+        stopListening?.()
+        for (const timer of timers) clearTimeout(timer)
+        letGo(group).then(() => resolve(exit), reject)
+      })
     const cleanUp = async (): Promise<void> => {
+      stopHolding?.()
       stopListening?.()
       if (ending) await ending
       for (const timer of timers) clearTimeout(timer)

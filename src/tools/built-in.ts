@@ -72,10 +72,10 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   {
     name: 'bash',
     description:
-      'Run a command in a fresh shell, with no terminal or input. timeout is in seconds (default 120). Its processes end with it: set background for a server or watcher. unconfined asks to leave a sandbox.',
+      'Run a command in a fresh shell, with no input. timeout is in seconds; without one, it becomes a job after 120. Its processes end with it: set background for a server or watcher, tty for an interactive job. unconfined asks to leave a sandbox.',
     parameters: objectSchema(
       { command: string },
-      { cwd: string, timeout: seconds, background: boolean, unconfined: boolean },
+      { cwd: string, timeout: seconds, background: boolean, tty: boolean, unconfined: boolean },
     ),
     synonyms: { command: ['cmd'], cwd: ['workdir', 'working_directory', ...FOLDER], background: ['run_in_background'] },
     maxChars: MAX_OUTPUT_CHARS,
@@ -127,12 +127,14 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   },
   {
     name: 'job',
-    description: "Read a background job's new output, wait for it to end (timeout in seconds, default 60), or stop it.",
+    description:
+      "Read a job's new output or screen, wait for it to end (timeout in seconds, default 60), stop it, or write input to its tty. Keys: <Enter> <Esc> <Tab> <Up> <C-c> etc.",
     parameters: objectSchema(
-      { id: string, action: { type: 'string', enum: ['read', 'wait', 'stop'] } },
-      { timeout: seconds },
+      { id: string, action: { type: 'string', enum: ['read', 'wait', 'stop', 'write'] } },
+      { timeout: seconds, input: string },
     ),
-    synonyms: { id: ['job_id', 'job'] },
+    synonyms: { id: ['job_id', 'job'], input: ['text', 'keys', 'chars'] },
+    isInput: ({ action }) => action === 'write',
     maxChars: MAX_OUTPUT_CHARS,
     readOnly: true,
     effects: noEffects,

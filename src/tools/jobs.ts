@@ -1,12 +1,23 @@
-import { messageOf } from '../core/errors.ts'
+import type { Confinement } from '../core/effects.ts'
+import { messageOf, UsageError } from '../core/errors.ts'
 import type { JobPort } from '../system/process.ts'
 import { BoundedOutput, KEPT_BYTES } from './output.ts'
-import { noteLines, type ShellOptions, streamShell } from './shell.ts'
+import { noteLines, type ShellOptions, type ShellRun, streamShell } from './shell.ts'
+import type { JobTerminal } from './terminal/terminal.ts'
 
-interface JobOptions extends Pick<ShellOptions, 'timeoutMs' | 'launch' | 'env'> {
+interface JobOptions extends Pick<ShellOptions, 'timeoutMs' | 'launch' | 'env' | 'program'> {
   /** What is really run, where that differs from the command that is shown. */
   script?: string
   cwd: string
+  confinement?: Confinement
+  terminal?: JobTerminal
+}
+
+/** A command that began in the foreground, with what stops it and what lets go of it. */
+interface Begun {
+  run: ShellRun
+  stop: AbortController
+  release: AbortController
 }
 
 export const describePort = ({ port, refusal }: JobPort): string =>
@@ -17,29 +28,53 @@ export const describePort = ({ port, refusal }: JobPort): string =>
 /** A job such as a test runner may open new ports without end. */
 const MAX_ANNOUNCED = 8
 
+const joined = (...texts: string[]): string => texts.filter(Boolean).join('\n')
+
 /** A shell command that runs in the background. */
 export class Job {
   state = 'running'
   /** Those that it listens on now, if it is confined. */
   ports: JobPort[] = []
-  readonly output = new BoundedOutput()
+  /** It began in the foreground, and nobody has waited for its end since. */
+  isUnfinishedCommand: boolean
+  /** When it last put out something new. */
+  changedAt = 0
+  readonly cwd: string
+  readonly confinement?: Confinement
+  readonly terminal?: JobTerminal
   readonly ended: Promise<void>
+  private readonly printed = new BoundedOutput()
+  private reportedScreen = ''
   private unread = new BoundedOutput(KEPT_BYTES.reviewed)
   private reportedState = 'running'
   private reportedPorts: string[] = []
   private readonly announced = new Set<string>()
-  private readonly abort = new AbortController()
+  private readonly abort: AbortController
+  private readonly release: AbortController
 
   constructor(
     readonly id: string,
     readonly command: string,
-    { script = command, ...options }: JobOptions,
+    { script = command, confinement, terminal, ...options }: JobOptions,
     announce: (text: string) => void,
+    begun?: Begun,
   ) {
-    const { signal } = this.abort
+    this.cwd = options.cwd
+    this.confinement = confinement
+    this.terminal = terminal
+    this.isUnfinishedCommand = begun !== undefined
+    this.abort = begun?.stop ?? new AbortController()
+    this.release = begun?.release ?? new AbortController()
+    const [{ signal }, { signal: release }] = [this.abort, this.release]
     const add = (chunk: Buffer): void => {
-      this.output.add(chunk)
+      this.printed.add(chunk)
       this.unread.add(chunk)
+    }
+    const receive = (chunk: Buffer): void => {
+      const { screen } = this
+      const lasting = terminal ? Buffer.from(terminal.receive(chunk)) : chunk
+      add(lasting)
+      if (lasting.length > 0 || screen !== this.screen) this.changedAt = Date.now()
     }
     const onPorts = (ports: JobPort[]): void => {
       this.ports = ports
@@ -49,7 +84,11 @@ export class Job {
         announce(text)
       }
     }
-    this.ended = streamShell(script, { ...options, signal, isJob: true, onPorts }, add)
+    const input = terminal && { tty: true, stdin: terminal.requests }
+    const running =
+      begun?.run.handOver(receive) ??
+      streamShell(script, { ...options, ...input, signal, release, isJob: true, onPorts }, receive)
+    this.ended = running
       .then((exit) => {
         for (const line of noteLines(exit)) add(Buffer.from(`\n${line}`))
         return signal.aborted ? 'stopped' : exit.timedOut ? 'timed out' : `exited with status ${exit.code}`
@@ -64,6 +103,29 @@ export class Job {
     return this.state === 'running'
   }
 
+  /** All that it has put out, within bounds. */
+  get output(): string {
+    return joined(String(this.printed), this.screen)
+  }
+
+  private get screen(): string {
+    return this.terminal?.frame.text ?? ''
+  }
+
+  /** Its terminal, or else throws why it takes no input. */
+  openTerminal(): JobTerminal {
+    if (!this.terminal) throw new UsageError(`Job ${this.id} takes no input, because it was not started with tty.`)
+    if (!this.isRunning) throw new UsageError(`Job ${this.id} takes no more input: ${this.state}.`)
+    return this.terminal
+  }
+
+  /** Lets it outlive Rille, unless it is in a sandbox, which cannot. */
+  leave(): Promise<void> {
+    if (this.confinement) return this.stop()
+    this.release.abort()
+    return this.ended
+  }
+
   stop(): Promise<void> {
     this.abort.abort()
     return this.ended
@@ -72,7 +134,8 @@ export class Job {
   /** Makes all of its output and its state news again. */
   retell(): void {
     this.unread = new BoundedOutput(KEPT_BYTES.reviewed)
-    this.unread.add(Buffer.from(String(this.output)))
+    this.unread.add(Buffer.from(String(this.printed)))
+    this.reportedScreen = ''
     this.reportedState = 'running'
     this.reportedPorts = []
   }
@@ -85,23 +148,26 @@ export class Job {
   }
 
   /**
-   * The output since the last call, or undefined when neither it nor the state is new.
+   * The output since the last call and any screen, or undefined when neither they nor the state is new.
    * @param wholeWords a word that is still being printed waits for the next call
    */
   takeNews(wholeWords: boolean): string | undefined {
-    const unfinished = wholeWords && this.isRunning ? this.unread.lastWord : ''
+    const unfinished = wholeWords && this.isRunning && !this.terminal ? this.unread.lastWord : ''
     const all = String(this.unread)
     const output = all.endsWith(unfinished) ? all.slice(0, all.length - unfinished.length).trimEnd() : all
-    if (output === '' && this.reportedState === this.state) return undefined
+    if (output === '' && this.reportedState === this.state && this.reportedScreen === this.screen) return undefined
     this.unread = new BoundedOutput(KEPT_BYTES.reviewed)
     if (output !== all) this.unread.add(Buffer.from(unfinished))
     this.reportedState = this.state
-    return output
+    this.reportedScreen = this.screen
+    return joined(output, this.screen)
   }
 }
 
 export class Jobs {
   readonly all: Job[] = []
+  /** For each command that is being waited for, what turns it into a job. */
+  readonly foreground = new Set<() => void>()
   /** Jobs whose output is kept from the model. */
   private readonly hidden = new WeakSet<Job>()
 
@@ -114,13 +180,26 @@ export class Jobs {
     return this.all.filter((job) => !this.hidden.has(job))
   }
 
-  start(command: string, { hidden, ...options }: JobOptions & { hidden?: boolean }): Job {
-    const job: Job = new Job(String(this.all.length + 1), command, options, (text) => this.onPort(job, text))
+  /** One that the model may know of. */
+  find(id: string): Job {
+    const found = this.forModel.find((job) => job.id === id)
+    if (found) return found
+    const ids = this.forModel.map((job) => job.id).join(', ')
+    throw new Error(`There is no job ${id}. ${ids ? `The jobs are: ${ids}.` : 'Start one with bash and background.'}`)
+  }
+
+  /** With `begun`, the command is running already. */
+  start(command: string, { hidden, ...options }: JobOptions & { hidden?: boolean }, begun?: Begun): Job {
+    const job: Job = new Job(String(this.all.length + 1), command, options, (text) => this.onPort(job, text), begun)
     this.all.push(job)
     if (hidden) this.hidden.add(job)
     this.onChange(job)
     void job.ended.then(() => this.onChange(job))
     return job
+  }
+
+  async leaveAll(): Promise<void> {
+    await Promise.all(this.all.map((job) => job.leave()))
   }
 
   async stopAll(): Promise<void> {

@@ -38,11 +38,16 @@ export class BoundedOutput {
     return text.slice(withoutCutWord(text, 'end').length)
   }
 
-  toString(): string {
+  /** With its colours and redrawn lines. */
+  get raw(): string {
     const leftOut = this.size - this.bytes.length
-    if (leftOut <= 0) return plainOutput(this.bytes.toString('utf8', 0, this.size)).trimEnd()
+    if (leftOut <= 0) return this.bytes.toString('utf8', 0, this.size)
     const head = withoutCutWord(this.bytes.toString('utf8', 0, this.headBytes), 'end')
     const tail = withoutCutWord(this.bytes.toString('utf8', this.headBytes), 'start')
-    return plainOutput(`${head}\n[… ${formatBytes(leftOut)} of output left out …]\n${tail}`).trimEnd()
+    return `${head}\n[… ${formatBytes(leftOut)} of output left out …]\n${tail}`
+  }
+
+  toString(): string {
+    return plainOutput(this.raw).trimEnd()
   }
 }

@@ -1,4 +1,4 @@
-import type { Effects } from '../core/effects.ts'
+import type { Confinement, Effects } from '../core/effects.ts'
 import { plainDetails } from '../core/messages.ts'
 import type { Args, CallDetails, Scope, ToolCall, ToolOutput } from '../core/types.ts'
 import type { Callback } from '../settings/callback.ts'
@@ -9,7 +9,8 @@ import type { Jobs } from './jobs.ts'
 import { type Repairable, repairArguments } from './repair.ts'
 import type { ShellOptions } from './shell.ts'
 
-export interface Shell extends Pick<ShellOptions, 'launch' | 'env'> {
+export interface Shell extends Pick<ShellOptions, 'launch' | 'env' | 'program'> {
+  confinement?: Confinement
   /** What to run in place of the command as it was written. */
   script?: string
   /** A line for the model, if the output of a command shows that it was kept from something. */
@@ -20,6 +21,8 @@ export interface ToolContext {
   cwd: string
   scope: Scope
   jobs: Jobs
+  /** Nothing follows the agent's final reply, and its jobs end then. */
+  jobsEndWithReply: boolean
   /** The digest of a file as the model last saw it, if it has. */
   seenDigest(path: string): string | undefined
   /** False for a file that a rule keeps out of search results. */
@@ -37,6 +40,8 @@ export interface ToolContext {
 export interface Tool extends ToolSpec, Repairable {
   /** It changes nothing, so it runs in read-only mode and beside other such calls. */
   readOnly: boolean
+  /** Whether this call types into a job, which makes it an exception to `readOnly`. */
+  isInput?(args: Args): boolean
   /** No handler, rule or mode has a say in its calls. */
   unguarded?: boolean
   /** It only hands work to a sub-agent. */

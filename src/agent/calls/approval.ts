@@ -1,4 +1,4 @@
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { isPointedTo } from '../../context/discover.ts'
 import { oneLine, shellQuoted } from '../../core/text.ts'
 import type { Question, ToolCall } from '../../core/types.ts'
@@ -33,6 +33,7 @@ export function policyFor({ agent, settings, context }: Turn, alsoGranted: strin
   const hiding = mode === 'sandbox' ? hidingRules(settings.sandbox.hide, project.root) : []
   return {
     mode,
+    hasOtherShell: basename(settings.options.shell) !== 'bash',
     isReader: agent.options.isReader ?? false,
     rules: { ...sessionRules(agent, settings), deny: [...settings.rules.deny, ...hiding] },
     defaultRules: settings.defaultRules,
@@ -77,6 +78,14 @@ function describeCall(
   { mode, project }: Policy,
 ): Pick<Question, 'title' | 'detail'> {
   const { command, cwd, unconfined, reads, writes, hosts, undeclared } = effects
+  if (effects.typedInto)
+    return {
+      title: `Type this into job ${args.id}${unconfined && mode === 'sandbox' ? ', outside the sandbox' : ''}?`,
+      detail:
+        String(args.input).trim() === command
+          ? command
+          : `${args.input}\n\nWith what was typed before, it reads:\n${command}`,
+    }
   if (command !== undefined)
     return {
       title: `Run this command${cwd ? ` in ${args.cwd}` : ''}${unconfined && mode === 'sandbox' ? ' outside the sandbox' : ''}?`,

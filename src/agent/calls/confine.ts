@@ -73,6 +73,8 @@ export function confinedShell(
   const sandbox = (): Sandbox => sandboxOf(agent, context.project, ownFolder)
   return {
     launch: (argv, options, onChunk) => sandbox().run(guards, argv, options, onChunk),
+    confinement: isReadOnly ? 'read-only' : 'sandbox',
+    program: settings.options.shell,
     env: withoutSecrets(profile, env),
     explain: (output, ok) => (agent.signal.aborted ? undefined : sandbox().explain(command, output, ok)),
   }

@@ -94,6 +94,8 @@ async function shellFor(turn: Turn, execution: Execution | undefined, command = 
     return (await import('./confine.ts')).confinedShell(turn, command, { isReadOnly: execution.isReadOnly })
   return {
     env: commandEnv(turn.settings),
+    // A rewritten command is safe only as bash reads it.
+    program: execution ? undefined : turn.settings.options.shell,
     script: execution?.command,
     explain: execution?.isConfined ? explainReadOnlyCommand : undefined,
   }
@@ -154,12 +156,17 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
   const { reads, writes } = tool.effects(given, cwd)
   const scratchPath = (reads ?? writes) && (await scratchPathOf(turn, pathOf(given, cwd)))
   const args = scratchPath ? { ...given, path: scratchPath } : given
-  const effects = { ...tool.effects(args, cwd), ...(await tool.luaEffects?.(args, turn)) }
+  const input = tool.isInput?.(args)
+    ? await (await import('./job-input.ts')).guardInput(turn, args, (args) =>
+        guard(turn, { ...asked, name: 'bash', args }),
+      )
+    : undefined
+  const effects = { ...tool.effects(args, cwd), ...input?.effects, ...(await tool.luaEffects?.(args, turn)) }
   const call = {
     ...withDetails({ ...asked, args }, [tool], cwd),
     effects,
-    readOnly: tool.readOnly && !effects.writes,
-    mustAsk,
+    readOnly: tool.readOnly && !effects.writes && !input,
+    mustAsk: mustAsk ?? input?.mustAsk,
   }
   refuseMasks(call)
   const running = new RunningToolCall(turn, call)
@@ -169,6 +176,7 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
     cwd,
     scope,
     jobs,
+    jobsEndWithReply: !turn.agent.isMain || !(turn.agent.host.attended || turn.agent.host.keepsJobs()),
     shell: {},
     seenDigest: options.seenDigest,
     maySearch: (path) => maySearch(policy(), path),
@@ -186,8 +194,9 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
   const run: PreparedCall['run'] = async (shared) => {
     context.shell = await shellFor(turn, execution, effects.command)
     const isReadOnly = execution?.isReadOnly
+    const isConfined = execution?.kind === 'sandbox' || input?.job.confinement !== undefined
     // What a confined job has planted is dealt with first, so that it does not pass for this call's work.
-    const sandbox = mayWrite(call) && execution?.kind !== 'sandbox' && !isReadOnly ? turn.agent.sandbox : undefined
+    const sandbox = mayWrite(call) && !isConfined && !isReadOnly ? turn.agent.sandbox : undefined
     await sandbox?.inspect()
     const readOnly = call.readOnly || isReadOnly || Boolean(scratchPath)
     const diagnose = shared ?? (await watchDiagnostics(turn, effects.writes))
@@ -206,6 +215,9 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
       const output = running.withAdditions(await tool.run(args, context).catch((error) => failure(turn, error)))
       const ms = Date.now() - started
       sandbox?.accept()
+      // As after a command, what it did in git is carried out, and what it planted is set aside.
+      if (input && isConfined)
+        for (const note of (await turn.agent.sandbox?.inspect()) ?? []) output.text += `\n[${note}]`
       // The call itself may have refreshed a token.
       findSecrets(turn.settings)
       // A language server can take seconds, and what the user saves meanwhile is no part of the edit.

@@ -30,7 +30,13 @@ async function watch(turn: Turn, call: Call): Promise<Finish> {
   const earlier = new Set(agent.jobs.all)
   // Also for a command in a worktree, which may reach the checkout where no sandbox holds it.
   const finish = await agent.tracker.watchCheckout(home, signal, added)
-  return () => finish(agent.jobs.all.filter((job) => !earlier.has(job)))
+  return () => {
+    const jobs = agent.jobs.all.filter((job) => !earlier.has(job))
+    const driven = call.effects.typedInto
+      ? agent.jobs.find(String(call.args.id))
+      : jobs.find((job) => job.isUnfinishedCommand || job.terminal)
+    return finish(jobs, driven)
+  }
 }
 
 /**

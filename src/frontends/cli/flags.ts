@@ -46,6 +46,7 @@ export const FLAGS = {
   'max-cost': { type: 'string', value: 'USD', goesWith: ['-p'], help: 'Stop once this much is spent' },
   'max-steps': { type: 'string', value: 'N', goesWith: ['-p'], help: 'Stop after this many requests' },
   timeout: { type: 'string', value: 'SECONDS', goesWith: ['-p', 'test'], help: 'Stop a run or a test after this long' },
+  'keep-jobs': { type: 'boolean', goesWith: ['-p'], help: 'Leave background jobs running at the end' },
   filter: { type: 'string', value: 'TEXT', goesWith: ['test'], help: 'Run only the tests with this in their names' },
   prompt: { type: 'boolean', goesWith: ['context'], help: 'Print the system prompt' },
   all: { type: 'boolean', goesWith: ['sessions'], help: 'Cover every project' },

@@ -75,6 +75,7 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
     allow: checkedRules('allow', flags.allow),
     deny: checkedRules('deny', flags.deny),
     appendedPrompt: flags['append-system-prompt']?.join('\n\n').trim(),
+    keepJobs: flags['keep-jobs'],
     continue: flags.continue,
     resume,
     fork,

@@ -7,6 +7,7 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   mode: [t.oneOf(MODES), 'What runs without asking. The chat starts in `sandbox` where that works.'],
   reasoning: [t.oneOf(REASONING_LEVELS), 'How hard the model thinks; at `default`, a model that can think does.'],
   shell_commands: [t.boolean, 'The `bash` tool, `!` shortcuts and `--verify`.'],
+  shell: [t.text, 'The name or path of the shell for the `bash` tool and `!` shortcuts. It is given `-c COMMAND`.'],
   auto_reload: [t.boolean, 'Reload when the config is saved.'],
   auto_compact: [t.boolean, 'Compact when the context window is 80% full.'],
   compact_at_tokens: [t.integer(0), 'Compact at this many tokens, if that comes sooner. 0 sets no such limit.'],

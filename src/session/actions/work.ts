@@ -20,6 +20,7 @@ const job = t.table('JobInfo', {
   id: t.string,
   command: t.string,
   running: t.boolean,
+  tty: t.described(t.boolean, 'It has a terminal.'),
   state: t.described(t.string, 'In words, with the ports that it listens on.'),
 })
 
@@ -31,6 +32,24 @@ const waiting = t.table('QueueItem', {
     '`steering` joins the running turn, and `held` waits for `send_queue`.',
   ),
 })
+
+const screen = t.table('JobScreen', {
+  lines: t.list(t.list(t.table('ScreenSpan', { text: t.string, style: t.optional(t.string) }))),
+  cursor: t.table('ScreenCursor', { row: t.described(t.integer(0), 'From 0, as `column` is.'), column: t.integer(0) }),
+  columns: t.integer(1),
+  rows: t.integer(1),
+  running: t.boolean,
+  hidden_input: t.described(t.boolean, 'The program reads a line without echoing it, as for a password.'),
+})
+
+/** What the `tool_result` handlers made of each job's latest screen, so that polling does not run them again. */
+const reviewedScreens = new WeakMap<Job, { text: string; reviewed: string }>()
+
+async function reviewed(call: Call, { command }: Job, text: string): Promise<string> {
+  if (!text || !call.config.settings.hooks.has('tool_result', 'bash')) return text
+  const { asBashOutput } = await import('../../agent/calls/result-handlers.ts')
+  return asBashOutput(await call.agents.beginTurn(call.scope), command, text)
+}
 
 function jobOf({ agents }: Call, id: string): Job {
   const found = agents.main.jobs.all.find((job) => job.id === id)
@@ -65,8 +84,8 @@ export const WORK = {
     params: {},
     returns: t.list(job),
     run: ({ agents }) =>
-      agents.main.jobs.all.map(({ id, command, isRunning: running, state, ports }) => ({
-        ...{ id, command, running },
+      agents.main.jobs.all.map(({ id, command, isRunning: running, state, ports, terminal }) => ({
+        ...{ id, command, running, tty: terminal !== undefined },
         state: [state, ...ports.map(describePort)].join('; '),
       })),
   }),
@@ -75,11 +94,48 @@ export const WORK = {
     params: { id: t.text, max_chars: t.optional(t.integer(1), 'Leave out the middle of a longer one.') },
     returns: t.string,
     async run(call, { id, max_chars = Number.POSITIVE_INFINITY }) {
-      const { command, output } = jobOf(call, id)
-      const printed = String(output)
-      if (!printed || !call.config.settings.hooks.has('tool_result', 'bash')) return headAndTail(printed, max_chars)
-      const { asBashOutput } = await import('../../agent/calls/result-handlers.ts')
-      return headAndTail(await asBashOutput(await call.agents.beginTurn(call.scope), command, printed), max_chars)
+      const job = jobOf(call, id)
+      return headAndTail(await reviewed(call, job, job.output), max_chars)
+    },
+  }),
+  get_job_screen: action({
+    doc: "What a job's terminal shows now. It is plain text where a `tool_result` handler changes it.",
+    params: { id: t.text },
+    returns: screen,
+    async run(call, { id }) {
+      const job = jobOf(call, id)
+      const { text, lines, cursor, columns, rows, isHidden } = (job.terminal ?? job.openTerminal()).frame
+      const known = reviewedScreens.get(job)
+      const shown = known?.text === text ? known.reviewed : await reviewed(call, job, text)
+      reviewedScreens.set(job, { text, reviewed: shown })
+      return {
+        lines: shown === text ? lines : shown.split('\n').map((text) => [{ text }]),
+        ...{ cursor, columns, rows, running: job.isRunning, hidden_input: isHidden && job.isRunning },
+      }
+    },
+  }),
+  write_job: action({
+    doc: "Sends the user's keys to a job's terminal. No rule applies, so tools and a turn's handlers may not call it.",
+    params: { id: t.text, input: t.described(t.string, 'As a terminal sends them, with a carriage return for Enter.') },
+    run(call, { id, input }) {
+      if (call.scope.depth > 0 || 'agent' in call.scope)
+        throw new UsageError("write_job is for the user's own keys. Call the job tool instead.")
+      jobOf(call, id).openTerminal().typeForUser(input)
+    },
+  }),
+  resize_job: action({
+    doc: "Sets the size of a job's terminal, up to 400 columns and 200 rows.",
+    params: { id: t.text, columns: t.integer(2), rows: t.integer(1) },
+    run: (call, { id, columns, rows }) => jobOf(call, id).openTerminal().resize({ columns, rows }),
+  }),
+  background_command: action({
+    doc: "Turns the main agent's running command into a job. Returns false if there is none.",
+    params: {},
+    returns: t.boolean,
+    run({ agents }) {
+      const waitedFor = [...agents.main.jobs.foreground]
+      for (const moveAside of waitedFor) moveAside()
+      return waitedFor.length > 0
     },
   }),
   stop_job: action({

@@ -21,9 +21,10 @@ export async function runShortcut(
       'Usage: !COMMAND runs it, !&COMMAND runs it in the background, !!COMMAND keeps its output from the model.',
     )
   findSecrets(config.settings)
+  const program = config.settings.options.shell
   const hidden = prefix.startsWith('!!')
   if (prefix.endsWith('&')) {
-    const { id } = agent.jobs.start(command, { cwd: agent.cwd, hidden })
+    const { id } = agent.jobs.start(command, { cwd: agent.cwd, program, hidden })
     events.notify('info', `Started job ${id}: ${command}`)
     return undefined
   }
@@ -35,7 +36,7 @@ export async function runShortcut(
   agent.emit({ type: 'tool.start', id, name: 'shell', args: { command }, details: callDetails('shortcut', command) })
   // What the user's own command makes must not be taken for a confined job's work.
   await agent.sandbox?.inspect()
-  const options = { cwd: agent.cwd, signal, input: attachment }
+  const options = { cwd: agent.cwd, program, signal, input: attachment }
   const { text: output, ok } = await runShell(command, options, (text) => agent.emit({ type: 'tool.output', id, text }))
   agent.sandbox?.accept()
   const said = `I ran this command myself.\n${tagged('shell', { command }, output)}`
