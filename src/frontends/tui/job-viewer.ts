@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts'
 import { oneLine } from '../../core/text.ts'
-import { type JobScreen, JobTerminal, keySequence, pasteSequence } from '../../view/job-terminal.ts'
+import { type JobScreen, keySequence, pasteSequence, TerminalLink } from '../../view/terminal-link.ts'
+import { styledLine } from './drawn.ts'
 import type { Panel } from './editing.ts'
 import type { InputEvent } from './input.ts'
 import { drawHints, type Overlay } from './overlay.ts'
@@ -20,7 +21,7 @@ type Size = Pick<JobScreen, 'columns' | 'rows'>
 class JobViewer implements Overlay {
   readonly content = { id: 'job', kind: 'window' } as const
   readonly isExclusive = true
-  private readonly terminal: JobTerminal
+  private readonly terminal: TerminalLink
   private readonly sizeBefore: Size
   private size?: Size
 
@@ -35,7 +36,7 @@ class JobViewer implements Overlay {
       state.redraw()
     }
     this.sizeBefore = { columns: screen.columns, rows: screen.rows }
-    this.terminal = new JobTerminal({
+    this.terminal = new TerminalLink({
       read: () => state.session.call('get_job_screen', { id }),
       write: (input) => state.session.call('write_job', { id, input }),
       onScreen: (latest) => {
@@ -66,12 +67,13 @@ class JobViewer implements Overlay {
     const room = Math.max(1, height - FRAME_ROWS)
     this.resize({ columns: Math.max(MIN_SIZE.columns, width), rows: Math.max(MIN_SIZE.rows, room) })
     const first = Math.max(0, cursor.row + 1 - room)
-    const body = lines.slice(first, first + room).map((line) => truncate([span(line)], width))
+    const body = lines.slice(first, first + room).map((line) => truncate(styledLine(line), width))
+    const title = span(`Job ${this.id}: ${oneLine(this.command, 300)}`, 'heading')
     const status = !running ? span('ended', 'warning') : span(hidden_input ? 'typing is hidden' : 'running', 'dim')
     const hints = [span('ctrl+] leave', 'accent'), ...(running ? ['every other key goes to the program'] : [])]
     return {
       rows: [
-        spread([span(`Job ${this.id}: ${oneLine(this.command, 300)}`, 'heading')], [status], width),
+        spread(truncate([title], width - status.text.length - 2), [status], width),
         ...padRows(body, room),
         ...drawHints(hints, width).slice(0, 1),
       ],

@@ -38,7 +38,8 @@ export class Palette {
     let [flags, foreground, background] = [0, DEFAULT_COLOR, DEFAULT_COLOR]
     for (const [index, word] of words.entries()) {
       if (word in FLAGS) flags |= FLAGS[word] ?? 0
-      else if (word === 'on' || process.env.NO_COLOR) continue
+      // A job's terminal has styles that this screen lacks, such as italic.
+      else if (word === 'on' || process.env.NO_COLOR || Number.isNaN(colorNumber(word))) continue
       else if (words[index - 1] === 'on') background = colorNumber(word)
       else foreground = colorNumber(word)
     }

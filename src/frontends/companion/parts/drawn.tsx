@@ -1,4 +1,4 @@
-// Text in spans, as Lua draws it. Theme roles become classes; a terminal's own colours have no counterpart here.
+// Text in spans, as Lua draws it. Theme roles become classes; a terminal's own colours show only in a job's screen.
 import type { JSX } from 'preact'
 import { inert } from '../../../core/text.ts'
 import type { Lines } from '../../../core/types.ts'

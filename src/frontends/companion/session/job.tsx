@@ -2,8 +2,9 @@ import { useSignal } from '@preact/signals'
 import type { JSX, TargetedKeyboardEvent } from 'preact'
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { oneLine } from '../../../core/text.ts'
-import { type JobScreen, JobTerminal, keySequence, pasteSequence } from '../../../view/job-terminal.ts'
+import { type JobScreen, keySequence, pasteSequence, TerminalLink } from '../../../view/terminal-link.ts'
 import { isTouchOnly, onSubmit, Problem, Scroller } from '../parts/controls.tsx'
+import { Drawn } from '../parts/drawn.tsx'
 import { Sheet } from '../parts/sheet.tsx'
 import { sessionOf } from '../state/account.ts'
 import { sentenceFor } from '../state/problems.ts'
@@ -32,10 +33,10 @@ function Screen({ screen: { lines, cursor, running } }: { screen: JobScreen }): 
   )
   return (
     <Scroller class="job-screen">
-      <pre>
-        {lines.join('\n')}
+      <div>
+        <Drawn lines={lines} />
         {running && <span ref={mark} class="cursor" style={{ top: `${cursor.row}lh`, left: `${cursor.column}ch` }} />}
-      </pre>
+      </div>
     </Scroller>
   )
 }
@@ -47,11 +48,11 @@ export function JobSheet({ open, job, onClose }: { open: OpenSession; job: Shown
   const [readProblem, writeProblem] = [useSignal(''), useSignal('')]
   const isSecret = useSignal(false)
   const field = useRef<HTMLInputElement>(null)
-  const terminal = useRef<JobTerminal>(null)
+  const terminal = useRef<TerminalLink>(null)
 
   useEffect(() => {
     const session = sessionOf(open.id)
-    terminal.current = new JobTerminal({
+    terminal.current = new TerminalLink({
       read: () => session.call('get_job_screen', { id }),
       write: (input) => session.call('write_job', { id, input }),
       onScreen(latest) {

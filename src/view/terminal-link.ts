@@ -1,7 +1,8 @@
 // What the chat and the Companion share to show a job's terminal and type into it.
+import type { Lines } from '../core/types.ts'
 
 export interface JobScreen {
-  lines: string[]
+  lines: Lines
   cursor: { row: number; column: number }
   columns: number
   rows: number
@@ -62,7 +63,7 @@ interface Ends {
 }
 
 /** Keeps a job's screen up to date, and sends it keys in the order they were typed. */
-export class JobTerminal {
+export class TerminalLink {
   private unsent = ''
   private isSending = false
   private isOpen = true
