@@ -37,6 +37,8 @@ export class Keyboard {
   /** The start of a sequence. */
   private held: InputEvent[] = []
   private timer?: NodeJS.Timeout
+  /** Later keys wait for the clipboard, or an Enter would send the draft without what was pasted. */
+  private pasting?: Promise<void>
 
   constructor(
     private readonly state: ChatState,
@@ -56,13 +58,15 @@ export class Keyboard {
     if (!this.isDraining) this.idle = this.drain()
   }
 
-  /** Without a handler it never waits. */
+  /** It waits only for a handler or the clipboard. */
   private async drain(): Promise<void> {
     this.isDraining = true
     for (let event = this.next(); event; event = this.next()) {
       if (this.goesToDialog(event)) continue
       if (this.held.length > 0) this.continueSequence(event)
       else if (!this.state.session.settings.hooks.has('key') || !(await this.offer(event))) this.hold([event])
+      if (this.pasting) await this.pasting
+      this.pasting = undefined
     }
     this.isDraining = false
   }
@@ -173,6 +177,7 @@ export class Keyboard {
   private deliver(to: keyof Keyboard['target'], event: InputEvent, bound: Binding): void {
     const { session, redraw } = this.state
     const run = async (): Promise<unknown> => this.target[to](event, bound)
-    void run().then(redraw, (error) => session.noteFailure(error))
+    const done = run().then(redraw, (error) => session.noteFailure(error))
+    if (bound === 'paste') this.pasting = done
   }
 }

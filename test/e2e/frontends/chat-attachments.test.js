@@ -21,12 +21,9 @@ test.runIf(process.platform === 'linux').each([
   await chat.shows('> what is')
   box.write({ '~/types': 'text/html\nimage/png\n' })
   writeFileSync(box.path('~/clip'), PNG)
-  chat.type(ctrl('v'))
-  await chat.shows('what is [image 1: ')
-  chat.type(ctrl('v'))
-  await chat.shows('[image 2: ')
-  chat.type(ctrl('_'), enter)
+  chat.type(ctrl('v'), ctrl('v'), ctrl('_'), '?', enter)
   await chat.settlesOn('seen')
+  expect(box.model.last.said[0]).toMatch(/^what is \[image 1: [^\]]+\]\?$/)
   expect(box.model.last.raw).toContain(`data:image/png;base64,${PNG.toString('base64')}`)
   expect(box.model.last.body.messages.at(-1).content.filter(({ type }) => type === 'image_url')).toHaveLength(1)
 })
@@ -40,8 +37,8 @@ test('Ctrl+V says so when there is no clipboard, and the draft stays', async () 
 
 test('dropped files are attached, one undo gives the path back, and other pastes stay as they are', async () => {
   const box = await sandbox('read')
-  box.write({ 'a b.txt': 'FIRST', 'c.txt': 'SECOND' })
-  const [spaced, plain] = [box.path('a b.txt'), box.path('c.txt')]
+  box.write({ 'a b.txt': 'FIRST', '~/c.txt': 'SECOND' })
+  const [spaced, plain] = [box.path('a b.txt'), box.path('~/c.txt')]
   const chat = await openChat(box, [], { cols: 300 })
   async function expectDraft(keys, draft) {
     chat.type('x', ctrl('c'), ...keys, '$')
