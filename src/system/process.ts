@@ -98,6 +98,7 @@ export function closeStreams({ child, stdin, stdout, stderr }: Group): void {
 
 /** Calls the watcher off, and gives each output a reader that lasts, since a write to a closed pipe would kill. */
 async function letGo(group: Group): Promise<void> {
+  if (group.sources.length === 0) await once(group.stdout, 'pipe')
   for (const source of group.sources.filter(({ destroyed }) => !destroyed))
     childProcess()
       .spawn('/bin/sh', ['-c', 'command -p cat'], { cwd: '/', stdio: [source, 'ignore', 'ignore'], detached: true })

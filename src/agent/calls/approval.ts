@@ -84,7 +84,7 @@ function describeCall(
       detail:
         String(args.input).trim() === command
           ? command
-          : `${args.input}\n\nWith what was typed before, it reads:\n${command}`,
+          : `${JSON.stringify(args.input)}\n\nWith what was typed before, it reads:\n${command}`,
     }
   if (command !== undefined)
     return {

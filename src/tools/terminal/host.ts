@@ -1,10 +1,12 @@
 // The program that holds one job's terminal. It is started as any command is, so it is confined and ended as one.
 // It sends only the screen, a few times a second, so a flood of output never reaches Rille.
 import { execFile } from 'node:child_process'
-import { writeFileSync, writeSync } from 'node:fs'
+import { writeSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { type IPty, spawn } from '@lydell/node-pty'
+import { randomId } from '../../core/async.ts'
 import { attempt } from '../../system/attempt.ts'
+import { killMarked } from '../../system/process.ts'
 import { DEFAULT_SIZE, type Frame, type TerminalRequest } from './protocol.ts'
 import { Screen } from './screen.ts'
 
@@ -16,8 +18,9 @@ const MAX_REPLY_BYTES = 4096
 const [program = '', ...args] = process.argv.slice(2)
 const screen = new Screen()
 const { terminal } = screen
-const size = { cols: DEFAULT_SIZE.columns, rows: DEFAULT_SIZE.rows }
-const pty = spawn(program, args, size) as IPty & { fd: number; ptsName: string }
+const mark = `RILLE_PROCESS_${randomId()}`
+const options = { cols: DEFAULT_SIZE.columns, rows: DEFAULT_SIZE.rows, env: { ...process.env, [mark]: '1' } }
+const pty = spawn(program, args, options) as IPty & { fd: number; ptsName: string }
 let isHidden = false
 let taken = 0
 let unsent = Buffer.alloc(0)
@@ -31,9 +34,13 @@ function soon(name: keyof typeof timers, ms: number, work: () => void): void {
   }, ms)
 }
 
-function sendFrame(): void {
+function sendFrame(onSent?: () => void): void {
   const frame: Frame = { ...screen.take(), isHidden, taken }
-  writeFileSync(1, `${JSON.stringify(frame)}\n`)
+  process.stdout.write(`${JSON.stringify(frame)}\n`, onSent)
+}
+
+function frameSoon(): void {
+  soon('frame', FRAME_MS, () => (process.stdout.writableLength > 0 ? frameSoon() : sendFrame()))
 }
 
 /** A line editor turns echo off too, but it does not read by the line. */
@@ -41,12 +48,12 @@ function checkEcho(): void {
   execFile('stty', [process.platform === 'linux' ? '-F' : '-f', pty.ptsName, '-a'], (_, modes) => {
     const was = isHidden
     isHidden = /\s-echo\s/.test(modes) && /\sicanon\s/.test(modes)
-    if (isHidden !== was) sendFrame()
+    if (isHidden !== was) frameSoon()
   })
 }
 
 function onChange(): void {
-  soon('frame', FRAME_MS, sendFrame)
+  frameSoon()
   soon('echo', 2 * FRAME_MS, checkEcho)
 }
 
@@ -73,10 +80,11 @@ pty.onData((data) => {
 terminal.onData((reply) => void attempt(() => writeSync(pty.fd, reply.slice(0, MAX_REPLY_BYTES))))
 
 pty.onExit(({ exitCode, signal }) =>
-  terminal.write('', () => {
+  terminal.write('', async () => {
+    // With job control, what it left running is in no group that would be ended.
+    await killMarked(mark)
     isHidden = false
-    sendFrame()
-    process.exit(signal ? 128 + signal : exitCode)
+    sendFrame(() => process.exit(signal ? 128 + signal : exitCode))
   }),
 )
 

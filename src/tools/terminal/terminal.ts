@@ -53,13 +53,18 @@ export class JobTerminal {
 
   typeForModel(keys: string): void {
     this.type(keys)
+    // This may enter what the user has typed so far.
+    this.noteHidden('\r')
     this.begunLine = lineAfter(this.begunLine, keys).slice(-MAX_WAITING_BYTES)
   }
 
   typeForUser(keys: string): void {
     this.type(keys)
-    if (!this.frame.isHidden) return
-    // The program may print it later, as in an error message.
+    if (this.frame.isHidden) this.noteHidden(keys)
+  }
+
+  /** The program may print it later, as in an error message. */
+  private noteHidden(keys: string): void {
     const typed = typedText(this.hiddenKeys + keys).split('\n')
     this.hiddenKeys = typed.pop()?.slice(-MAX_WAITING_BYTES) ?? ''
     const entered = typed.filter(({ length }) => length >= MIN_PASSWORD_CHARS)
