@@ -65,6 +65,7 @@
 ---@field mode? 'read-only'|'ask'|'edit'|'sandbox'|'auto' # What runs without asking. The chat starts in `sandbox` where that works. Default: `edit`.
 ---@field reasoning? 'default'|'off'|'low'|'medium'|'high'|'xhigh'|'max' # How hard the model thinks; at `default`, a model that can think does. Default: `default`.
 ---@field shell_commands? boolean # The `bash` tool, `!` shortcuts and `--verify`. Default: `true`.
+---@field shell? string # The name or path of the shell for the `bash` tool and `!` shortcuts. It is given `-c COMMAND`. Default: `bash`.
 ---@field auto_reload? boolean # Reload when the config is saved. Default: `true`.
 ---@field auto_compact? boolean # Compact when the context window is 80% full. Default: `true`.
 ---@field compact_at_tokens? integer # Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `0`.
@@ -544,11 +545,42 @@
 ---@field id string
 ---@field command string
 ---@field running boolean
+---@field tty boolean # It has a terminal.
 ---@field state string # In words, with the ports that it listens on.
 
 ---@class rille.ReadJobArgs
 ---@field id string
 ---@field max_chars? integer # Leave out the middle of a longer one.
+
+---@class rille.GetJobScreenArgs
+---@field id string
+
+---@class rille.JobScreen
+---@field lines rille.ScreenSpan[][]
+---@field cursor rille.ScreenCursor
+---@field columns integer
+---@field rows integer
+---@field running boolean
+---@field hidden_input boolean # The program reads a line without echoing it, as for a password.
+
+---@class rille.ScreenSpan
+---@field text string
+---@field style? string
+
+---@class rille.ScreenCursor
+---@field row integer # From 0, as `column` is.
+---@field column integer
+
+---@class rille.WriteJobArgs
+---@field id string
+---@field input string # As a terminal sends them, with a carriage return for Enter.
+
+---@class rille.ResizeJobArgs
+---@field id string
+---@field columns integer
+---@field rows integer
+
+---@class rille.BackgroundCommandArgs
 
 ---@class rille.StopJobArgs
 ---@field id string
@@ -1592,6 +1624,30 @@ function agent.session.list_jobs(args) end
 ---@return string
 ---@return string? problem
 function agent.session.read_job(args) end
+
+---What a job's terminal shows now. It is plain text where a `tool_result` handler changes it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.GetJobScreenArgs
+---@return rille.JobScreen
+---@return string? problem
+function agent.session.get_job_screen(args) end
+
+---Sends the user's keys to a job's terminal. No rule applies, so tools and a turn's handlers may not call it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.WriteJobArgs
+---@return boolean
+---@return string? problem
+function agent.session.write_job(args) end
+
+---Sets the size of a job's terminal, up to 400 columns and 200 rows. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.ResizeJobArgs
+---@return boolean
+---@return string? problem
+function agent.session.resize_job(args) end
+
+---Turns the main agent's running command into a job. Returns false if there is none. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.BackgroundCommandArgs
+---@return boolean
+---@return string? problem
+function agent.session.background_command(args) end
 
 ---Stops a job, and waits for its end. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args rille.StopJobArgs

@@ -988,6 +988,46 @@ export interface Actions {
     result: string
   }
   /**
+   * What a job's terminal shows now. It is plain text where a `tool_result` handler changes it.
+   */
+  get_job_screen: {
+    args: {
+      id: string
+    }
+    result: JobScreen
+  }
+  /**
+   * Sends the user's keys to a job's terminal. No rule applies, so tools and a turn's handlers may not call it.
+   */
+  write_job: {
+    args: {
+      id: string
+      /**
+       * As a terminal sends them, with a carriage return for Enter.
+       */
+      input: string
+    }
+    result?: undefined
+  }
+  /**
+   * Sets the size of a job's terminal, up to 400 columns and 200 rows.
+   */
+  resize_job: {
+    args: {
+      id: string
+      columns: number
+      rows: number
+    }
+    result?: undefined
+  }
+  /**
+   * Turns the main agent's running command into a job. Returns false if there is none.
+   */
+  background_command: {
+    args: Record<string, never>
+    result: boolean
+  }
+  /**
    * Stops a job, and waits for its end.
    */
   stop_job: {
@@ -1338,9 +1378,35 @@ export interface JobInfo {
   command: string
   running: boolean
   /**
+   * It has a terminal.
+   */
+  tty: boolean
+  /**
    * In words, with the ports that it listens on.
    */
   state: string
+}
+export interface JobScreen {
+  lines: ScreenSpan[][]
+  cursor: ScreenCursor
+  columns: number
+  rows: number
+  running: boolean
+  /**
+   * The program reads a line without echoing it, as for a password.
+   */
+  hidden_input: boolean
+}
+export interface ScreenSpan {
+  text: string
+  style?: string
+}
+export interface ScreenCursor {
+  /**
+   * From 0, as `column` is.
+   */
+  row: number
+  column: number
 }
 export interface QueueItem {
   /**
@@ -1397,6 +1463,10 @@ export interface Options {
    * The `bash` tool, `!` shortcuts and `--verify`. Default: `true`.
    */
   shell_commands?: boolean
+  /**
+   * The name or path of the shell for the `bash` tool and `!` shortcuts. It is given `-c COMMAND`. Default: `bash`.
+   */
+  shell?: string
   /**
    * Reload when the config is saved. Default: `true`.
    */
