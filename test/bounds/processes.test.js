@@ -92,4 +92,5 @@ test('150 jobs take turns, and meanwhile a command and a search run', async () =
   expect((await withFewDescriptors(box)).status).toBe(0)
   expect(box.model.last.results.slice(150)).toEqual(['a.txt:1:needle', expect.stringContaining('stopped'), 'all'])
   expect(box.read('~/log')).toHaveLength(149)
-})
+  // Each start waits half a second for the job's first output.
+}, 180_000)

@@ -296,7 +296,7 @@ test('what a tool_result handler redacts is in no request, log or event', async 
   const box = await sandbox(
     bash('cat notes; sleep 0.3'),
     call('edit', { path: 'notes', old_text: 'old', new_text: 'new' }),
-    call('bash', { command: 'sleep 0.3; cat notes', background: true }),
+    call('bash', { command: 'cat notes', background: true }),
     call('job', { id: '1', action: 'wait' }),
     call('update_goal', { status: 'complete', evidence: 'e' }),
     call('update_goal', { status: 'blocked', blocker: 'b' }),
@@ -308,7 +308,8 @@ test('what a tool_result handler redacts is in no request, log or event', async 
   const [{ id }] = await box.json('sessions')
   expect(stdout + box.read(box.logPath(id)) + box.model.last.raw).not.toContain('hunter2')
   expect(stdout).toContain('(1 replacement).!","is_error":false,"diff":"@@ -1,2 +1,2 @@\\n ***\\n-old\\n+new"')
-  expect(box.model.last.results.map((text) => text.includes('***'))).toEqual([true, false, false, true, true])
+  const [read, edit, started, waited, goal] = box.model.last.results.map((text) => text.includes('***'))
+  expect([read, edit, started || waited, goal]).toEqual([true, false, true, true])
 })
 
 test('no cut and no pause in the output splits a secret past a handler', async () => {

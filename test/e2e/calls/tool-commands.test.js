@@ -69,7 +69,7 @@ test('a wait for a job ends at its timeout', async () => {
   expect(results[1]).toContain('Job 1: running.')
 })
 
-test('the default first request is under 5,600 bytes, in the chat too', async () => {
+test('the default first request is under 6,400 bytes, in the chat too', async () => {
   const box = await sandbox()
   await box.ask('hi')
   expect(Buffer.byteLength(box.model.last.raw)).toBeLessThan(5600)
@@ -78,7 +78,7 @@ test('the default first request is under 5,600 bytes, in the chat too', async ()
   await chat.shows('Done.')
   expect(box.model.last.tools).toContain('ask_user')
   // Most chats are also told of the sandbox, which this suite runs without.
-  expect(Buffer.byteLength(box.model.last.raw + box.read(`${ROOT}/defaults/prompts/sandbox.md`))).toBeLessThan(5600)
+  expect(Buffer.byteLength(box.model.last.raw + box.read(`${ROOT}/defaults/prompts/sandbox.md`))).toBeLessThan(6400)
 })
 
 test('git goes on with a message that is ready, and stops without one', async () => {

@@ -118,7 +118,7 @@ const closed = (schema) =>
 test('what every query gives in a session that has been used fits the OpenAPI document', async () => {
   const box = await sandbox(
     write('a'),
-    bash('echo ready; sleep 100', { background: true }),
+    bash('echo ready; sleep 100', { tty: true }),
     call('task', { agent: 'explore', prompt: 'Look.' }),
     'Looked.',
     { text: 'Done.', headers: { 'x-ratelimit-limit-requests': '9', 'x-ratelimit-remaining-requests': '8' } },
@@ -146,7 +146,12 @@ test('what every query gives in a session that has been used fits the OpenAPI do
   }
   const [job] = await expectToFit('list_jobs')
   await expect.poll(async () => (await act('read_job', { id: job.id })).body.result).toContain('ready')
-  const args = { read_job: { id: job.id }, find_session: { name: 'Used' }, list_sessions: { search: 'work' } }
+  const args = {
+    read_job: { id: job.id },
+    get_job_screen: { id: job.id },
+    find_session: { name: 'Used' },
+    list_sessions: { search: 'work' },
+  }
   const names = (await api.get('/v1/actions')).body.actions.map(({ name }) => name)
   const queries = names.filter((name) => /^(list|get|describe|explain|read|find|check)(_|$)/.test(name))
   expect(queries.length).toBeGreaterThan(15)

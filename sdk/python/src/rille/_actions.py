@@ -161,6 +161,25 @@ class AsyncActions:
         """
         return cast(str, await self._call("read_job", {"id": id, "max_chars": max_chars}, client))
 
+    async def get_job_screen(self, *, id: str, client: str | None = None) -> types.JobScreen:
+        """What a job's terminal shows now. It is plain text where a `tool_result` handler changes it."""
+        return cast(types.JobScreen, await self._call("get_job_screen", {"id": id}, client))
+
+    async def write_job(self, *, id: str, input: str, client: str | None = None) -> None:
+        """Sends the user's keys to a job's terminal. No rule applies, so tools and a turn's handlers may not call it.
+
+        input: As a terminal sends them, with a carriage return for Enter.
+        """
+        await self._call("write_job", {"id": id, "input": input}, client)
+
+    async def resize_job(self, *, id: str, columns: int, rows: int, client: str | None = None) -> None:
+        """Sets the size of a job's terminal, up to 400 columns and 200 rows."""
+        await self._call("resize_job", {"id": id, "columns": columns, "rows": rows}, client)
+
+    async def background_command(self, *, client: str | None = None) -> bool:
+        """Turns the main agent's running command into a job. Returns false if there is none."""
+        return cast(bool, await self._call("background_command", {}, client))
+
     async def stop_job(self, *, id: str, client: str | None = None) -> None:
         """Stops a job, and waits for its end."""
         await self._call("stop_job", {"id": id}, client)
@@ -322,6 +341,10 @@ class Actions:
     stop_agent = blocking(AsyncActions.stop_agent)
     list_jobs = blocking(AsyncActions.list_jobs)
     read_job = blocking(AsyncActions.read_job)
+    get_job_screen = blocking(AsyncActions.get_job_screen)
+    write_job = blocking(AsyncActions.write_job)
+    resize_job = blocking(AsyncActions.resize_job)
+    background_command = blocking(AsyncActions.background_command)
     stop_job = blocking(AsyncActions.stop_job)
     list_queue = blocking(AsyncActions.list_queue)
     send_queue = blocking(AsyncActions.send_queue)

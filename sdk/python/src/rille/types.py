@@ -40,8 +40,21 @@ class JobInfo(TypedDict):
     id: str
     command: str
     running: bool
+    tty: bool
+    """It has a terminal."""
     state: str
     """In words, with the ports that it listens on."""
+
+
+class ScreenSpan(TypedDict):
+    text: str
+    style: NotRequired[str]
+
+
+class ScreenCursor(TypedDict):
+    row: int
+    """From 0, as `column` is."""
+    column: int
 
 
 class QueueItem(TypedDict):
@@ -71,6 +84,8 @@ class Options(TypedDict):
     """How hard the model thinks; at `default`, a model that can think does. Default: `default`."""
     shell_commands: NotRequired[bool]
     """The `bash` tool, `!` shortcuts and `--verify`. Default: `true`."""
+    shell: NotRequired[str]
+    """The name or path of the shell for the `bash` tool and `!` shortcuts. It is given `-c COMMAND`. Default: `bash`."""
     auto_reload: NotRequired[bool]
     """Reload when the config is saved. Default: `true`."""
     auto_compact: NotRequired[bool]
@@ -477,6 +492,16 @@ class OverRequest(TypedDict):
 
 class ClosedRequest(TypedDict):
     type: Literal["closed"]
+
+
+class JobScreen(TypedDict):
+    lines: list[list[ScreenSpan]]
+    cursor: ScreenCursor
+    columns: int
+    rows: int
+    running: bool
+    hidden_input: bool
+    """The program reads a line without echoing it, as for a password."""
 
 
 class OfferedModel(TypedDict):
