@@ -79,10 +79,19 @@ const pdfReader = await build({
   minify: true,
   metafile: true,
 })
+const terminalHost = await build({
+  ...node,
+  entryPoints: ['src/tools/terminal/host.ts'],
+  outfile: 'dist/terminal-host.cjs',
+  format: 'cjs',
+  external: ['@lydell/node-pty'],
+  metafile: true,
+})
 // The MCP client's own files hold copies of these.
 const inlined = ['ajv', 'ajv-formats', 'content-type', 'fast-deep-equal', 'fast-uri', 'json-schema-traverse']
 const bundled = [
   ...Object.keys(metafile.inputs),
+  ...Object.keys(terminalHost.metafile.inputs),
   ...bundledForClients,
   ...Object.keys(pdfReader.metafile.inputs),
   ...inlined.map((name) => `node_modules/${name}`),
