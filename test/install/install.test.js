@@ -35,6 +35,7 @@ test.each([
     call('edit', { path: 'a', old_text: 'hello', new_text: 'bye' }),
     call('shout', { text: 'hey' }),
     call('bash', { command: 'touch inside ~/prefix/outside' }),
+    call('bash', { command: 'tty', tty: true }),
   )
   const plugin = `agent.add_tool { name = 'shout', description = 'Shouts.', parameters = { properties = { text = { type = 'string' } } },
     run = function(args) return args.text:upper() end }`
@@ -58,8 +59,9 @@ test.each([
   // No mode is named, since the sandbox is the chat's default.
   const chat = new Terminal([rille, 'go'], { cwd: box.cwd, env: box.env })
   await chat.settlesOn('Done.')
-  const [found, , shouted, confined] = box.model.last.results
+  const [found, , shouted, confined, inTerminal] = box.model.last.results
   expect([found, box.read('a'), shouted]).toEqual(['a:1:hello', 'bye', 'HEY'])
+  expect(inTerminal).toContain('/dev/pts/')
   expect(confined).toContain('This ran in the sandbox')
   expect([box.exists('inside'), box.exists('~/prefix/outside')]).toEqual([true, false])
 
