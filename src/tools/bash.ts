@@ -18,6 +18,7 @@ const LONGEST_WAIT_S = 3600
 const POLL_MS = 25
 /** Output has settled once it has not changed for this long. */
 const QUIET_MS = 300
+const PROMPT_QUIET_MS = 2000
 /** The longest wait for that, by what was done. */
 const SETTLE_MS = { background: 500, terminal: 5000, input: 2000 }
 
@@ -29,11 +30,21 @@ async function settle(job: Job, longestMs: number, signal: AbortSignal): Promise
   while (job.isRunning && !signal.aborted && !hasSettled() && Date.now() - started < longestMs) await sleep(POLL_MS)
 }
 
+/** Until its end, or until its terminal shows a new prompt: no end will come while a program waits for input. */
+async function waitFor(job: Job, longestMs: number, signal: AbortSignal): Promise<void> {
+  const started = Date.now()
+  const hasPrompt = (): boolean =>
+    job.hasNewScreen && Date.now() - job.changedAt >= PROMPT_QUIET_MS && Boolean(job.terminal?.frame.cursor.column)
+  while (job.isRunning && !signal.aborted && !hasPrompt() && Date.now() - started < longestMs) await sleep(POLL_MS)
+}
+
+const secretNote = ({ terminal }: Job): string =>
+  terminal?.frame.isHidden ? ' It asks for hidden input, which the user can type in /jobs.' : ''
+
 async function report(job: Job, { isReviewed, asBashOutput }: ToolContext): Promise<string> {
   const { id, state, command, terminal } = job
   const news = job.takeNews(isReviewed) || terminal?.frame.text
-  const asks = terminal?.frame.isHidden ? ' It asks for hidden input, which the user can type in /jobs.' : ''
-  return `Job ${id}: ${state}.${asks}\n${news ? await asBashOutput(command, news) : '(no new output)'}`
+  return `Job ${id}: ${state}.${secretNote(job)}\n${news ? await asBashOutput(command, news) : '(no new output)'}`
 }
 
 async function runInForeground(command: string, options: ShellOptions, context: ToolContext): Promise<ToolOutput> {
@@ -80,7 +91,7 @@ export async function bash(args: BashArgs, context: ToolContext): Promise<ToolOu
   await settle(job, SETTLE_MS[tty ? 'terminal' : 'background'], context.scope.signal)
   const { id, isRunning, state } = job
   const output = job.takeNews(context.isReviewed)
-  const use = `Use the job tool to ${tty ? 'write to, ' : ''}read or stop it.${context.jobsEndWithReply ? ENDS_WITH_RUN : ''}`
+  const use = `Use the job tool to ${tty ? 'write to, ' : ''}read or stop it.${context.jobsEndWithReply ? ENDS_WITH_RUN : ''}${secretNote(job)}`
   return { text: `Started job ${id}. ${isRunning ? use : `It has ended: ${state}.`}\n${output ?? ''}`.trimEnd() }
 }
 
@@ -89,7 +100,7 @@ export async function job({ id, action, timeout, input = '' }: JobArgs, context:
   const found = context.jobs.find(id)
   if (action === 'stop') await found.stop()
   const waitMs = Math.min(timeout ?? DEFAULT_WAIT_S, LONGEST_WAIT_S) * 1000
-  if (action === 'wait') await Promise.race([found.ended, sleep(waitMs, undefined, { signal, ref: false })])
+  if (action === 'wait') await waitFor(found, waitMs, signal)
   if (action === 'write') {
     found.openTerminal().typeForModel(keysOf(input))
     await settle(found, SETTLE_MS.input, signal)

@@ -30,6 +30,17 @@ const MAX_ANNOUNCED = 8
 
 const joined = (...texts: string[]): string => texts.filter(Boolean).join('\n')
 
+const FEWEST_LINES_LEFT_OUT = 5
+
+/** A program that only adds to its screen, as a debugger does, would otherwise have it all sent at every step. */
+function withoutKnown(text: string, known = ''): string {
+  const above = known.slice(0, known.lastIndexOf('\n') + 1)
+  const count = above.split('\n').length - 1
+  return count >= FEWEST_LINES_LEFT_OUT && text.startsWith(above)
+    ? `[${count} lines as before]\n${text.slice(above.length)}`
+    : text
+}
+
 /** A shell command that runs in the background. */
 export class Job {
   state = 'running'
@@ -126,6 +137,10 @@ export class Job {
     return this.ended
   }
 
+  get hasNewScreen(): boolean {
+    return this.screen !== this.reportedScreen
+  }
+
   stop(): Promise<void> {
     this.abort.abort()
     return this.ended
@@ -159,8 +174,9 @@ export class Job {
     this.unread = new BoundedOutput(KEPT_BYTES.reviewed)
     if (output !== all) this.unread.add(Buffer.from(unfinished))
     this.reportedState = this.state
+    const known = this.reportedScreen
     this.reportedScreen = this.screen
-    return joined(output, this.screen)
+    return withoutKnown(joined(output, this.screen), known)
   }
 }
 

@@ -37,6 +37,13 @@ describe('a job with a terminal', () => {
     expect(results.join('\n')).toContain('\n149\n150\n')
   })
 
+  test('leaves out the lines that the model knows, and ends a wait at a new prompt', async () => {
+    const box = await sandbox()
+    drive(box, [tty('seq 8; read -p "a? "; sleep 3; read -p "b? "'), /a\?/, write('\n'), wait()])
+    await box.ask('go', ...AUTO)
+    expect(box.model.last.results.at(-1)).toBe('Job 1: running.\n[8 lines as before]\na?\nb?')
+  })
+
   test('may flood and never read', async () => {
     const box = await sandbox()
     const much = write('x'.repeat(90_000))
