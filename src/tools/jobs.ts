@@ -41,6 +41,20 @@ function withoutKnown(text: string, known = ''): string {
     : text
 }
 
+function withoutRepeats(text: string): string {
+  const runs: { line: string; count: number }[] = []
+  for (const line of text.split('\n')) {
+    const last = runs.at(-1)
+    if (last?.line === line) last.count++
+    else runs.push({ line, count: 1 })
+  }
+  return runs
+    .flatMap(({ line, count }) =>
+      count > FEWEST_LINES_LEFT_OUT ? [line, `[${count - 1} more of that line]`] : Array(count).fill(line),
+    )
+    .join('\n')
+}
+
 /** A shell command that runs in the background. */
 export class Job {
   state = 'running'
@@ -176,7 +190,7 @@ export class Job {
     this.reportedState = this.state
     const known = this.reportedScreen
     this.reportedScreen = this.screen
-    return withoutKnown(joined(output, this.screen), known)
+    return withoutKnown(joined(this.terminal ? withoutRepeats(output) : output, this.screen), known)
   }
 }
 

@@ -93,7 +93,10 @@ function nearestText(file: string, wanted: string): string {
   const wantedLines = wanted.split('\n').map(bare)
   const anchor = wantedLines.reduce((longest, line) => (line.length > longest.length ? line : longest)).slice(0, 200)
   const lines = file.split('\n').slice(0, 20_000)
-  const distances = lines.map((line) => distance(bare(line.slice(0, 400)).slice(0, 200), anchor))
+  // As a share of the length, or an empty line would be the nearest to any short text.
+  const distances = lines
+    .map((line) => bare(line.slice(0, 400)).slice(0, 200))
+    .map((line) => distance(line, anchor) / Math.max(line.length, anchor.length, 1))
   const best = distances.indexOf(Math.min(...distances))
   const first = Math.max(0, best - wantedLines.findIndex((line) => line.startsWith(anchor)))
   const excerpt = lines

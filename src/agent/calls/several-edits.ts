@@ -23,7 +23,8 @@ const ONE_EDIT = objectSchema(
 
 function piecesOf(tool: Tool, { edits, old_text, new_text }: Args): Piece[] {
   const given = [...(old_text || new_text ? [{ old_text, new_text }] : []), ...[edits].flat()]
-  if (given.length > MAX_EDITS) throw new Error(`Nothing was changed: a call takes at most ${MAX_EDITS} edits.`)
+  if (given.length === 0 || given.length > MAX_EDITS)
+    throw new Error(`Nothing was changed: a call takes from 1 to ${MAX_EDITS} edits.`)
   return given.map((each, index) => {
     const { old_text, new_text, ...rest } = repairArguments(tool, Object(each))
     if (typeof old_text === 'string' && typeof new_text === 'string' && !Object.values(rest).some(Boolean))
@@ -35,7 +36,8 @@ function piecesOf(tool: Tool, { edits, old_text, new_text }: Args): Piece[] {
 export async function asOneEdit(turn: Turn, offered: Tool, asked: Args): Promise<{ tool: Tool; args: Args }> {
   const tool = { ...offered, parameters: ONE_EDIT }
   const { edits, ...single } = repairArguments(offered, asked)
-  if (edits === undefined || (Array.isArray(edits) && edits.length === 0)) return { tool, args: single }
+  if (edits === undefined || (single.old_text && Array.isArray(edits) && edits.length === 0))
+    return { tool, args: single }
   const pieces = piecesOf(offered, { ...single, edits })
   const before = typeof single.path === 'string' ? await textAt(turn, single.path).catch(() => undefined) : undefined
   // The reason tells of the file's content, so it is given only once the call is allowed.

@@ -15,9 +15,15 @@ export async function trackPaths({ agent, settings, context, worktree }: Turn, p
   return agent.tracker.watchFiles(home, lasting)
 }
 
+/** While the model waits for a terminal or for a command that became a job, that job is its running command. */
+function awaitsCommand({ agent }: Turn, { name, args }: Call): boolean {
+  const job = name === 'job' && args.action === 'wait' ? agent.jobs.all.find(({ id }) => id === args.id) : undefined
+  return Boolean(job?.isRunning && (job.terminal || job.isUnfinishedCommand))
+}
+
 async function watch(turn: Turn, call: Call): Promise<Finish> {
   const { agent, settings, context, signal } = turn
-  if (!mayWrite(call)) return async () => {}
+  if (!mayWrite(call) && !awaitsCommand(turn, call)) return async () => {}
   const targets = call.effects.writes?.map((path) => writeTarget(path))
   if (targets && !targets.some((path) => statOf(path)?.isDirectory())) return trackPaths(turn, targets)
   const isConfined = agent.host.mode() === 'sandbox' && call.effects.command !== undefined && !call.effects.unconfined
@@ -32,9 +38,8 @@ async function watch(turn: Turn, call: Call): Promise<Finish> {
   const finish = await agent.tracker.watchCheckout(home, signal, added)
   return () => {
     const jobs = agent.jobs.all.filter((job) => !earlier.has(job))
-    const driven = call.effects.typedInto
-      ? agent.jobs.find(String(call.args.id))
-      : jobs.find((job) => job.isUnfinishedCommand || job.terminal)
+    // A user who is there goes on saving files meanwhile, and /undo must not take those back unasked.
+    const driven = agent.host.attended ? undefined : jobs.find((job) => job.isUnfinishedCommand)
     return finish(jobs, driven)
   }
 }

@@ -45,6 +45,13 @@ describe('a list of edits', () => {
   })
 })
 
+test('a short text that is not found is shown its nearest line, not an empty one', async () => {
+  const box = await sandbox()
+  box.write({ 'a.txt': 'def add():\n    return a + b\n' })
+  const [result] = await box.results([edits(pair('a - b', 'a'))])
+  expect(result).toContain('at line 2:\n    return a + b')
+})
+
 test("a failed edit skips the reply's later commands, and no other call", async () => {
   const box = await sandbox()
   box.write({ 'a.txt': 'one\n' })

@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { gateway } from '../../support/gateway.js'
 import { drive, tty, wait, write } from '../../support/jobs.js'
@@ -42,6 +43,12 @@ describe('a job with a terminal', () => {
     drive(box, [tty('seq 8; read -p "a? "; sleep 3; read -p "b? "'), /a\?/, write('\n'), wait()])
     await box.ask('go', ...AUTO)
     expect(box.model.last.results.at(-1)).toBe('Job 1: running.\n[8 lines as before]\na?\nb?')
+  })
+
+  test('counts a line that repeats', async () => {
+    const [result] = await (await sandbox()).results([tty('yes | head -500')], ...AUTO)
+    expect(result).toMatch(/^y\n\[\d+ more of that line\]/m)
+    expect(result.length).toBeLessThan(300)
   })
 
   test('may flood and never read', async () => {
@@ -124,6 +131,19 @@ describe("the model's input", () => {
     expect(box.exists('made.txt')).toBe(true)
     await box.ask('/undo', '-c')
     expect(box.exists('made.txt')).toBe(false)
+  })
+
+  test("does not make the user's later saves the model's", async () => {
+    const box = await sandbox()
+    const save = async () => {
+      await sleep(200)
+      box.write({ 'mine.txt': 'mine' })
+      return 'Done.'
+    }
+    box.model.reply(tty(SHELL), write('echo a > made.txt\n'), save)
+    await box.ask('go', ...AUTO)
+    await box.ask('/undo', '-c')
+    expect([box.exists('made.txt'), box.exists('mine.txt')]).toEqual([false, true])
   })
 })
 
