@@ -117,7 +117,9 @@ export function judgeInput(
   if (confinement === 'read-only' || (confinement && mode === 'sandbox'))
     return { ...restriction, execution: { kind: 'sandbox', isReadOnly: confinement === 'read-only' } }
   if (allowsAll(policy, isOutside ? 'unconfined' : 'bash')) return restriction
-  return strictest([restriction, { kind: 'ask', reason: 'input to a job can run any command', grants: [] }])
+  const always: Verdict = { kind: 'ask', reason: 'input to a job can run any command', grants: [] }
+  // The first reason is the one shown, and that input is no shell command is not a reason.
+  return strictest(parts.some(({ unparsed }) => unparsed) ? [always, restriction] : [restriction, always])
 }
 
 /** @param unconfined the model asks to run it outside any sandbox */
