@@ -61,6 +61,14 @@ describe('a background task', () => {
     expect(box.exists('new.txt')).toBe(false)
   })
 
+  test("spends from its parent's goal, and stops with the budget", async () => {
+    const look = call('glob', { pattern: '*' })
+    const box = await boxWith({ go: [explore('a')], a: [{ ...look, usage: { input: 5000, output: 10 } }, look] })
+    expect((await box.ask('/goal --budget 2k go')).status).toBe(3)
+    expect(box.model.requests.filter(({ said }) => said[0] === 'a')).toHaveLength(1)
+    expect((await box.json('sessions'))[0].goal.status).toBe('budget-limited')
+  })
+
   test('that may write is refused outside git, and one that fails says so', async () => {
     const box = await boxWith({ go: [start('a'), explore('b')], b: [{ status: 401 }] })
     rmSync(box.path('.git'), { recursive: true })
