@@ -212,9 +212,8 @@ test('commands share a network across instances, whether or not a port is publis
     ...SANDBOX,
   )
   expect(results[7]).not.toBe(results[5])
-  expect([results[6], results[9], results.at(-1)]).toEqual([
-    `inside ${older}inside ${taken}`,
-    `Job 3: exited with status 0.\ninside ${newer}`,
-    `inside ${older}`,
-  ])
+  expect([results[6], results.at(-1)]).toEqual([`inside ${older}inside ${taken}`, `inside ${older}`])
+  expect(results[9]).toContain('Job 3: exited with status 0.')
+  // If it ended while the next job was starting, a notice has brought its output.
+  expect([results[9], ...box.model.last.notices('job')].join()).toContain(`inside ${newer}`)
 })
