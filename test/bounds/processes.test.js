@@ -75,7 +75,7 @@ test('200 searches at once take turns', async () => {
   const box = await sandbox(many(200, 'grep', (n) => ({ pattern: `^line ${n}$` })))
   box.write({ 'a.txt': Array.from({ length: 200 }, (_, n) => `line ${n}\n`).join('') })
   expect((await withFewDescriptors(box)).status).toBe(0)
-  expect(box.model.last.results).toEqual(Array.from({ length: 200 }, (_, n) => `a.txt:${n + 1}:line ${n}`))
+  expect(box.model.last.results).toEqual(Array.from({ length: 200 }, (_, n) => `a.txt\n${n + 1}:line ${n}`))
 })
 
 test('150 jobs take turns, and meanwhile a command and a search run', async () => {
