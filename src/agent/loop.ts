@@ -144,10 +144,14 @@ function endOfStep(turn: Turn, result: ToolMessage, seen?: SeenFile): Promise<To
 const CHANGES_FILES = ['edit', 'write', 'apply_patch']
 
 /** Why a call must not run after those of its reply that have: it was written on the belief that they would succeed. */
-function whySkipped({ name, args }: ToolCall, earlier: readonly CallResult[]): string | undefined {
+function whySkipped(
+  { name, args }: ToolCall,
+  tools: readonly Tool[],
+  earlier: readonly CallResult[],
+): string | undefined {
   const job = earlier.find(({ unfinishedJob }) => unfinishedJob)?.unfinishedJob
   if (job) return `an earlier command of this reply is still running, as job ${job}`
-  const isCommand = name === 'bash' || (name === 'job' && args.action === 'write')
+  const isCommand = name === 'bash' || tools.find((tool) => tool.name === name)?.isInput?.(args)
   const hasFailedEdit = earlier.some(({ message }) => message.is_error && CHANGES_FILES.includes(message.name))
   return isCommand && hasFailedEdit ? 'an earlier edit of this reply failed' : undefined
 }
@@ -159,7 +163,7 @@ async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): 
   const results: CallResult[] = []
   const start = async (call: ToolCall): Promise<CallResult> => {
     const { id, name, args, details } = call
-    const reason = !turn.signal.aborted && whySkipped(call, results)
+    const reason = !turn.signal.aborted && whySkipped(call, tools, results)
     if (reason) return { message: { ...failedResult(call, `Not run: ${reason}.`), cause: 'skipped' } }
     agent.emit({ type: 'tool.start', id, name, args, details })
     if (!agent.isMain) turn.onOutput(`${name} ${details?.subject}\n`)

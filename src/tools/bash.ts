@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { whenAborted } from '../core/async.ts'
+import { whenAborted, withResolvers } from '../core/async.ts'
 import type { ToolOutput } from '../core/types.ts'
 import { statOf } from '../system/files.ts'
 import { resolvePath } from '../system/paths.ts'
@@ -24,18 +24,22 @@ const SETTLE_MS = { background: 500, terminal: 5000, input: 2000 }
 
 const ENDS_WITH_RUN = ' It will be stopped when you give your final reply.'
 
-async function settle(job: Job, longestMs: number, signal: AbortSignal): Promise<void> {
+async function whileRunning(job: Job, longestMs: number, signal: AbortSignal, isEnough: () => boolean): Promise<void> {
+  const started = Date.now()
+  while (job.isRunning && !signal.aborted && !isEnough() && Date.now() - started < longestMs) await sleep(POLL_MS)
+}
+
+function settle(job: Job, longestMs: number, signal: AbortSignal): Promise<void> {
   const started = Date.now()
   const hasSettled = (): boolean => job.changedAt >= started && Date.now() - job.changedAt >= QUIET_MS
-  while (job.isRunning && !signal.aborted && !hasSettled() && Date.now() - started < longestMs) await sleep(POLL_MS)
+  return whileRunning(job, longestMs, signal, hasSettled)
 }
 
 /** Until its end, or until its terminal shows a new prompt: no end will come while a program waits for input. */
-async function waitFor(job: Job, longestMs: number, signal: AbortSignal): Promise<void> {
-  const started = Date.now()
+function waitFor(job: Job, longestMs: number, signal: AbortSignal): Promise<void> {
   const hasPrompt = (): boolean =>
     job.hasNewScreen && Date.now() - job.changedAt >= PROMPT_QUIET_MS && Boolean(job.terminal?.frame.cursor.column)
-  while (job.isRunning && !signal.aborted && !hasPrompt() && Date.now() - started < longestMs) await sleep(POLL_MS)
+  return whileRunning(job, longestMs, signal, hasPrompt)
 }
 
 const secretNote = ({ terminal }: Job): string =>
@@ -57,10 +61,7 @@ async function runInForeground(command: string, options: ShellOptions, context: 
     { ...options, signal: stop.signal, release: release.signal, headBytes },
     context.onOutput,
   )
-  let moveAside = (): void => {}
-  const moved = new Promise<undefined>((resolve) => {
-    moveAside = () => resolve(undefined)
-  })
+  const { promise: moved, resolve: moveAside } = withResolvers<void>()
   const timer = options.timeoutMs ? undefined : setTimeout(moveAside, FOREGROUND_MS)
   jobs.foreground.add(moveAside)
   const exit = await Promise.race([run.ended, moved]).finally(() => {
