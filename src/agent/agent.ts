@@ -104,6 +104,8 @@ export class Agent {
   lastRewritten?: readonly Message[]
   /** The system prompt and the tools of its last step. */
   lastStep?: { system: string; tools: readonly Tool[] }
+  /** Keeps its last step in the provider's cache. */
+  warmer?: { idle(): void; stop(): void }
   /** What the `session_start` handlers want the model to know. */
   sessionContext?: string
   /** What the `tool_result` handlers want it to know, until a message takes it along. */
@@ -265,6 +267,7 @@ export class Agent {
   }
 
   stop(reason: unknown): void {
+    this.warmer?.stop()
     this.lifetime.abort(reason)
   }
 

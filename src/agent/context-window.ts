@@ -1,4 +1,4 @@
-// When to compact. The compaction itself is loaded only once it is due.
+// When to trim and to compact. The code for each is loaded only once it can be due.
 import { contextWindow, priceStep } from '../models/facts.ts'
 import { ModelError } from '../models/failures.ts'
 import { estimateTools } from '../models/request.ts'
@@ -25,6 +25,14 @@ async function isNearlyFull(turn: Turn): Promise<boolean> {
   const used = agent.conversation.contextTokens(fixed)
   // When the prompt alone fills the window, compacting would free nothing and come round again on every step.
   return used > limit && used - fixed > limit / 8
+}
+
+/** A shorter history has no result that is old enough. */
+const LEAST_TO_TRIM = 20
+
+export async function trimIfDue(turn: Turn): Promise<void> {
+  if (turn.settings.options.trim_results && turn.agent.conversation.history.length > LEAST_TO_TRIM)
+    await (await import('./trimming.ts')).trimOldResults(turn)
 }
 
 const compaction = () => import('./compaction.ts')

@@ -8,7 +8,7 @@ import type { Carried } from '../store/records.ts'
 import { type Tool, withDetails } from '../tools/tool.ts'
 import { callableTools, unwrapCall } from './calls/catalog.ts'
 import type { CallResult } from './calls/tool-call.ts'
-import { compactAfterOverflow, compactIfNearlyFull } from './context-window.ts'
+import { compactAfterOverflow, compactIfNearlyFull, trimIfDue } from './context-window.ts'
 import { BackgroundTasks } from './delegate/background.ts'
 import { withReminders } from './reminders.ts'
 import { RepetitionGuard } from './repetition.ts'
@@ -35,6 +35,7 @@ export async function runTurn(begun: Turn, message: UserMessage, schema?: Args):
   try {
     return await runSteps(await startTurn({ ...begun, background }, message, schema))
   } finally {
+    begun.agent.warmer?.idle()
     await background.end()
   }
 }
@@ -50,6 +51,7 @@ async function runSteps(turn: Turn): Promise<Final> {
     repetition?.noteRequest()
 
     // The reply
+    await trimIfDue(turn)
     await compactIfNearlyFull(turn)
     let prompt = nextPrompt(turn)
     const said = await askModel(turn, prompt).catch(async (error) => {
@@ -179,9 +181,13 @@ async function runCalls(turn: Turn, calls: ToolCall[], tools: readonly Tool[]): 
       results.push(result)
       turn.goal.noteResult(call, result.message)
       turn.repetition?.noteResult(call, result.message, agent.jobs)
-      const { seen } = result
+      const { seen, answered } = result
       const { message, instructions } = await withLocalInstructions(turn, result)
-      await add(turn, call === calls.at(-1) ? await endOfStep(turn, message, seen) : message, { seen, instructions })
+      await add(turn, call === calls.at(-1) ? await endOfStep(turn, message, seen) : message, {
+        seen,
+        instructions,
+        answered,
+      })
     }
   }
 }

@@ -15,6 +15,13 @@ function prefixOf({ model, options, system, tools }: Sent): Prefix {
   return { model: model.ref, reasoning: options.reasoning, system: crc32(system), tools: crc32(toolsAsText(tools)) }
 }
 
+/** What has changed at the start of the agent's requests since its last. */
+export function prefixChange(agent: Agent, sent: Sent, prefix = prefixOf(sent)): RebuildCause | undefined {
+  const last = agent.conversation.lastRequest?.prefix
+  const changed = last && (Object.keys(CAUSES) as (keyof Prefix)[]).find((key) => prefix[key] !== last[key])
+  return changed && CAUSES[changed]
+}
+
 const startsWith = (messages: readonly Message[], start: readonly Message[]): boolean =>
   start.every((message, index) => isDeepStrictEqual(message, messages[index]))
 
@@ -22,14 +29,14 @@ const startsWith = (messages: readonly Message[], start: readonly Message[]): bo
 export function noteRequest(agent: Agent, sent: Sent, usage: Usage): { prefix?: Prefix; rebuilt?: RebuildCause } {
   const { lastRequest, rewrittenBy, history } = agent.conversation
   const prefix = prefixOf(sent)
-  const changed = (Object.keys(CAUSES) as (keyof Prefix)[]).find((key) => prefix[key] !== lastRequest?.prefix?.[key])
+  const changed = prefixChange(agent, sent, prefix)
 
   const isRewritten = sent.messages !== history
   const before = agent.lastRewritten ?? (isRewritten ? history.slice(0, history.findLastIndex(isReply) + 1) : [])
   agent.lastRewritten = isRewritten ? sent.messages : undefined
 
   if (!lastRequest?.prefix) return { prefix }
-  if (changed) return { prefix, rebuilt: rewrittenBy ?? CAUSES[changed] }
+  if (changed) return { prefix, rebuilt: rewrittenBy ?? changed }
   if (rewrittenBy) return { rebuilt: rewrittenBy }
   if (!startsWith(sent.messages, before)) return { rebuilt: 'handler' }
   return lastRequest.cached > 0 && usage.cached === 0 && !usage.estimated ? { rebuilt: 'expired' } : {}

@@ -2,6 +2,7 @@
 import { messageOf } from '../core/errors.ts'
 import { addSecret } from '../core/masking.ts'
 import type { AssistantMessage, Message } from '../core/types.ts'
+import { withoutStaleReasoning } from '../models/bound-reasoning.ts'
 import { type ModelRequest, requestReply } from '../models/request.ts'
 import { type Key, type Model, resolveKey, resolveModel } from '../models/resolve.ts'
 import { storedKey } from '../store/user-data.ts'
@@ -9,6 +10,7 @@ import type { Tool } from '../tools/tool.ts'
 import { wrapCalls } from './calls/catalog.ts'
 import { withEditTool } from './calls/edit-tool.ts'
 import { toolsFor } from './calls/toolbox.ts'
+import { CacheWarmer } from './keep-warm.ts'
 import { noteRequest } from './rebuilds.ts'
 import { Retries } from './retries.ts'
 import { agentName, budgetsOf, checkBudgets, modelOf, type Turn } from './turn.ts'
@@ -49,7 +51,15 @@ export async function askModel(turn: Turn, prompt: Prompt, ref = modelOf(turn)):
     const request = await buildRequest(turn, prompt, retries.fallbackModel ?? ref, retries)
     turn.signal.throwIfAborted()
     if (isFirst) for (const budget of budgetsOf(turn)) budget.countStep?.()
-    const reply = await requestReply(request)
+    const isStep = prompt.purpose === 'step'
+    if (isStep) turn.agent.warmer?.stop()
+    let sentAt = 0
+    const beforeAttempt = (): void => {
+      checkBudgets(turn, 'request')
+      sentAt = Date.now()
+    }
+    const reply = await requestReply({ ...request, beforeAttempt })
+    if (reply?.usage && isStep) turn.agent.warmer = new CacheWarmer(turn, { ...request, beforeAttempt }, sentAt)
     if (reply) return reply
   }
 }
@@ -59,11 +69,13 @@ async function buildRequest(
   prompt: Prompt,
   ref: string | undefined,
   retries: Retries,
-): Promise<ModelRequest> {
+): Promise<Omit<ModelRequest, 'beforeAttempt'>> {
   const { agent, settings } = turn
   const { log, quotas } = agent.host
   const { system, tools, messages, purpose } = prompt
   const isStep = purpose === 'step'
+  const { history, rewrittenUpTo, trimmedTokens } = agent.conversation
+  const isOwn = messages[0] === history[0]
   if (isStep) agent.lastStep = { system, tools }
   const payload = { model: resolveModel(ref, settings.providers).ref, messages, agent: agentName(turn), purpose }
   const changed = settings.hooks.has('request')
@@ -82,7 +94,7 @@ async function buildRequest(
       : undefined
   return {
     ...sent,
-    messages: wrapCalls(sent.messages, sent.tools),
+    messages: wrapCalls(isOwn ? withoutStaleReasoning(sent.messages, rewrittenUpTo, model) : sent.messages, sent.tools),
     key,
     body: changed.body,
     format,
@@ -90,7 +102,6 @@ async function buildRequest(
     signal: turn.signal,
     emit: (event) => void (isStep && agent.emit(event)),
     shouldRetry: (failure, isOutage) => retries.after(failure, model.ref, isOutage),
-    beforeAttempt: () => checkBudgets(turn, 'request'),
     charge(usage, ms) {
       for (const budget of budgetsOf(turn)) budget.charge(usage, ms)
       if (usage)
@@ -98,7 +109,8 @@ async function buildRequest(
           type: 'usage',
           usage,
           model: model.ref,
-          ...(isStep && { agent: agent.id, ...noteRequest(agent, sent, usage) }),
+          ...(isStep ? { agent: agent.id, ...noteRequest(agent, sent, usage) } : { purpose }),
+          ...(isOwn && { trimmed: trimmedTokens || undefined, refreshed: isStep ? undefined : agent.id }),
         })
     },
     onQuotas: (reported) => quotas.set(model.provider.name, reported),

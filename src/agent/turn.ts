@@ -21,6 +21,8 @@ export class Denied extends Error {}
 export interface Budget {
   check?(work: 'request' | 'call'): void
   checkModel?(model: Model): Promise<void>
+  /** Whether `check` would refuse a request. */
+  isSpent?(): boolean
   /** What a model should know of how much is left. */
   reminder?(): Reminder | undefined
   /** Called once for each request, however often it is retried. */
@@ -43,6 +45,8 @@ export interface TurnGoal extends Budget {
 /** A call whose tool is running, and may ask the policy for more. Each method throws why it may not. */
 export interface RunningCall {
   readonly call: ToolCall
+  /** Set once it has asked the user something. */
+  answered?: true
   authorize(effects: Effects, signal: AbortSignal): Promise<void>
   /** Judges a URL's host, and then its addresses. Gives those that may be connected to, unless only a proxy knows them. */
   authorizeUrl(url: string, signal: AbortSignal): Promise<string[] | undefined>

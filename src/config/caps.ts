@@ -66,14 +66,17 @@ export class Caps implements Budget {
     this.isCostUnknown ||= usage?.cost === null
   }
 
+  isSpent(): boolean {
+    // Rounded, so that ten requests of ten cents reach a dollar.
+    return Number(this.cost.toPrecision(10)) >= (this.limits.cost ?? Infinity)
+  }
+
   /** What a request costs is known only afterwards, so the cap keeps the next from starting. */
   check(work: 'request' | 'call'): void {
     const { cost } = this.limits
     if (cost === undefined || work === 'call') return
-    // Rounded, so that ten requests of ten cents reach a dollar.
-    const spent = Number(this.cost.toPrecision(10))
-    if (spent >= cost)
-      this.reach('max_cost', `the run reached --max-cost ${cost}, with $${Number(spent.toPrecision(4))} spent`)
+    if (this.isSpent())
+      this.reach('max_cost', `the run reached --max-cost ${cost}, with $${Number(this.cost.toPrecision(4))} spent`)
     if (this.isCostUnknown) this.reach('max_cost', 'a request had no price, so --max-cost cannot be kept')
     this.signal.throwIfAborted()
   }

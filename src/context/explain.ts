@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { bar, columns, estimateTokens, withCommas } from '../core/text.ts'
+import { bar, columns, estimateTokens, plural, withCommas } from '../core/text.ts'
 import type { Project } from '../project/identity.ts'
 import type { Settings } from '../settings/settings.ts'
 import { configDir, dataDir, shortPath } from '../system/paths.ts'
@@ -78,6 +78,8 @@ interface WindowUse {
   tools: number
   conversation: number
   window?: number
+  /** What the model is sent in place of each trimmed result, and how many tokens that saves. */
+  trimmed: { line: string; tokens: number }[]
 }
 
 function windowLines(prompt: number, { tools, conversation, window }: WindowUse): string {
@@ -138,6 +140,10 @@ export function explainContext(context: Context, use: WindowUse): string {
       context.agents.map((kind) =>
         [kind.scope, kind.name, context.listedAgents.includes(kind) ? '' : 'not listed', where(kind)].filter(Boolean),
       ),
+    ),
+    ...section(
+      `Trimmed from requests: ${plural(use.trimmed.length, 'old result')}, which the model can read again`,
+      use.trimmed.map(({ line, tokens }) => [`${withCommas(tokens)} tokens`, line]),
     ),
     ...section(
       'From other agents',

@@ -20,3 +20,6 @@ export const STOP_REASONS = [
   'schema',
   'error',
 ] as const
+
+/** What a session's requests were for. */
+export const WORK_KINDS = ['steps', 'sub_agents', 'summaries', 'warming', 'other'] as const

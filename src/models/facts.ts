@@ -39,12 +39,13 @@ async function lookUp({ id, provider }: Model, tokens: Tokens): Promise<Listed> 
     const found = calcPrice({ ...tokens }, id, { providerId })
     const price = found?.model_price.input_mtok
     const dearer = typeof price === 'object' ? price.tiers.find((tier) => tier.price > price.base) : undefined
-    const [input, output] = [price, found?.model_price.output_mtok].map((each) =>
-      typeof each === 'object' ? each.base : each,
+    const { output_mtok, cache_read_mtok, cache_write_mtok } = found?.model_price ?? {}
+    const [input, output, cache_read, cache_write] = [price, output_mtok, cache_read_mtok, cache_write_mtok].map(
+      (each) => (typeof each === 'object' ? each.base : each),
     )
     return {
       cost: found?.total_price,
-      price: found ? { input: input ?? 0, output: output ?? 0 } : undefined,
+      price: found ? { input: input ?? 0, output: output ?? 0, cache_read, cache_write } : undefined,
       window: found?.model.context_window,
       priceStep: dearer?.start,
     }

@@ -159,6 +159,20 @@ async function freshKey({ key, signal }: ModelRequest, refused?: string): Promis
   }
 }
 
+/** Sends a request once more, for the least output, so that the provider's cache keeps it. Gives what that cost. */
+export async function repeatForCache(request: ModelRequest): Promise<Usage | undefined> {
+  const { model, options, cacheKey, body } = request
+  const key = await freshKey(request)
+  if (key instanceof ModelError) return undefined
+  const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
+  const reply = new ReplyBuilder(protocol, () => {})
+  const { messages } = new Omissions(request.messages, model.ref, request.omitted)
+  // OpenAI takes no lower limit.
+  const attempt = { ...request, key, messages, maxOutput: protocol.cacheMark ? 1 : 16 }
+  await stream(attempt, protocol, reply).catch(() => {})
+  return usageOf(attempt, reply, reply.message(model.ref))
+}
+
 /** One model's reply. When stopped it returns the text so far, marked as cut off and without calls. */
 export async function requestReply(request: ModelRequest): Promise<AssistantMessage | undefined> {
   const { model, options, cacheKey, body, signal, emit } = request

@@ -25,7 +25,9 @@ export const DEFAULT_OPTIONS = {
   shell: 'bash',
   auto_reload: true,
   auto_compact: true,
-  compact_at_tokens: 0,
+  compact_at_tokens: 200_000,
+  trim_results: true,
+  keep_warm_minutes: 0,
   checkpoints: true,
   other_tools_dirs: true,
   mouse: true,
@@ -63,6 +65,7 @@ export interface ModelFacts {
   id: string
   context_window?: number
   max_output?: number
+  cache_minutes?: number
   images?: boolean
   edit_tool?: 'edit' | 'patch'
   /** US dollars per million tokens. */

@@ -1,6 +1,6 @@
-import { estimateMessages, totalTokens } from '../core/messages.ts'
+import { estimateMessage, estimateMessages, totalTokens } from '../core/messages.ts'
 import type { Message, Reminder } from '../core/types.ts'
-import type { Entry, Prefix } from './records.ts'
+import type { Entry, Prefix, RebuildCause } from './records.ts'
 
 /** The entries from the last `turn` on. */
 export function lastTurnOf(entries: readonly Entry[]): Entry[] {
@@ -14,6 +14,10 @@ export function compacted(history: readonly Message[], text: string, kept: numbe
   return [summary, ...history.slice(Math.max(0, history.length - kept))]
 }
 
+/** Set for an entry that rewrites the history before it. */
+export const rewriteIn = (entry: Entry): RebuildCause | undefined =>
+  entry.type === 'trim' ? entry.cause : entry.type === 'compaction' ? 'compaction' : undefined
+
 /** One agent's path through the log's tree, and what follows from it. */
 export class Conversation {
   entries: Entry[] = []
@@ -22,12 +26,14 @@ export class Conversation {
   messageCount = 0
   /** The digest of each file as the model last saw it, the latest last. */
   readonly seen = new Map<string, string>()
-  /** What the last request started with, how much of it the provider had cached, and where it ended. */
-  lastRequest?: { prefix?: Prefix; cached: number; head: number | null }
+  /** What the last request started with, how much of it the provider had cached, where it ended, and when the cache was last used. */
+  lastRequest?: { prefix?: Prefix; cached: number; head: number | null; at: number; trimmed?: number }
   /** Why the history no longer starts with that of the last request. */
-  rewrittenBy?: 'compaction' | 'undo'
-  /** Replies before this index reported the size of a history that has since been compacted. */
-  private measurableFrom = 0
+  rewrittenBy?: RebuildCause
+  /** Replies before this index were given to a history that has since been compacted or trimmed. */
+  rewrittenUpTo = 0
+  /** For each line in the history that stands for a result, about how many tokens that saves. */
+  readonly trimmed = new Map<Message, number>()
   private readonly instructions = new WeakMap<Message, string[]>()
 
   /** @param root the entry that a sub-agent branched from */
@@ -50,10 +56,14 @@ export class Conversation {
     return this.history.flatMap((message) => this.instructions.get(message) ?? [])
   }
 
+  get trimmedTokens(): number {
+    return [...this.trimmed.values()].reduce((sum, tokens) => sum + tokens, 0)
+  }
+
   /** The size of the next request: the provider's last count, and an estimate of what came after. */
   contextTokens(promptTokens: number): number {
     const index = this.history.findLastIndex((message) => message.role === 'assistant' && message.usage)
-    const reply = index >= this.measurableFrom ? this.history[index] : undefined
+    const reply = index >= this.rewrittenUpTo ? this.history[index] : undefined
     if (reply?.role !== 'assistant' || !reply.usage) return promptTokens + estimateMessages(this.history)
     return totalTokens(reply.usage) + estimateMessages(this.history.slice(index + 1))
   }
@@ -62,9 +72,10 @@ export class Conversation {
     this.entries.push(entry)
     if (entry.type === 'compaction') {
       this.history = compacted(this.history, entry.text, entry.kept, entry.notices)
-      this.measurableFrom = this.history.length
-      this.rewrittenBy = 'compaction'
+      for (const line of this.trimmed.keys()) if (!this.history.includes(line)) this.trimmed.delete(line)
     }
+    if (entry.type === 'trim') this.trim(entry.results)
+    if (rewriteIn(entry)) [this.rewrittenBy, this.rewrittenUpTo] = [rewriteIn(entry), this.history.length]
     const seen = entry.type === 'seen' ? entry : entry.type === 'message' ? entry.seen : undefined
     if (seen) {
       this.seen.delete(seen.path)
@@ -80,11 +91,30 @@ export class Conversation {
     this.entries = []
     this.history = []
     this.seen.clear()
-    this.measurableFrom = 0
+    this.trimmed.clear()
+    this.rewrittenUpTo = 0
     this.messageCount = 0
     for (const entry of path) this.add(entry)
     const sent = path.findLastIndex(({ id }) => id === this.lastRequest?.head)
-    const isCompacted = path.findLastIndex(({ type }) => type === 'compaction') > sent
-    this.rewrittenBy = sent < 0 ? 'undo' : isCompacted ? 'compaction' : undefined
+    this.rewrittenBy =
+      sent < 0
+        ? 'undo'
+        : path
+            .slice(sent + 1)
+            .map(rewriteIn)
+            .findLast(Boolean)
+  }
+
+  /** The notices stay, since they are not the result's. */
+  private trim(results: { of: number; text: string }[]): void {
+    const byId = new Map(results.map(({ of, text }) => [of, text]))
+    const lines = new Map(this.entries.map((entry) => [entry.type === 'message' && entry.message, byId.get(entry.id)]))
+    this.history = this.history.map((message) => {
+      const text = lines.get(message)
+      if (text === undefined || message.role !== 'tool') return message
+      const line = { ...message, text, images: undefined }
+      this.trimmed.set(line, estimateMessage(message) - estimateMessage(line))
+      return line
+    })
   }
 }

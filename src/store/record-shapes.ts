@@ -91,6 +91,7 @@ const body = oneOf('type', {
     stashes: optional(list(object({ path: string, before: list(string) }))),
   },
   compaction: { text: string, kept: number, notices },
+  trim: { cause: string, results: list(object({ of: number, text: string })) },
   spawn: { child: string, name: text, task: text },
   event: {
     event: oneOf('type', {

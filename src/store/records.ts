@@ -113,6 +113,7 @@ export interface Prefix {
 
 export const REBUILD_CAUSES = [
   'compaction',
+  'trim',
   'undo',
   'model',
   'reasoning',
@@ -130,6 +131,25 @@ export interface Carried {
   seen?: SeenFile
   /** The paths of the instruction files that Rille attached to it. */
   instructions?: string[]
+  /** Its tool asked the user something, so it may hold their words. */
+  answered?: true
+}
+
+/** One request's cost. */
+export interface UsageRecord {
+  type: 'usage'
+  usage: Usage
+  model?: string
+  /** Set for a step of that agent's conversation. */
+  agent?: string
+  /** What it was, if no step. */
+  purpose?: 'summary' | 'ask' | 'warm'
+  /** It was no step, but kept that agent's conversation in the provider's cache. */
+  refreshed?: string
+  prefix?: Prefix
+  rebuilt?: RebuildCause
+  /** About how many more tokens it would have had without trimming. */
+  trimmed?: number
 }
 
 /** What a conversation is made of, and /undo takes back. */
@@ -140,6 +160,8 @@ export type EntryBody =
   | Watch
   | Changes
   | { type: 'compaction'; text: string; kept: number; notices?: Reminder[] }
+  /** From here on, the model gets these lines in place of the results that they name. */
+  | { type: 'trim'; cause: RebuildCause; results: { of: number; text: string }[] }
   | { type: 'spawn'; child: string; name?: string; task?: string; call?: string; background?: boolean }
   | { type: 'event'; event: LoggedEvent }
 
@@ -165,8 +187,7 @@ export type SessionRecord =
   | ({ type: 'restored'; cut_short?: true } & Restore)
   | { type: 'site'; site: Location }
   | { type: 'name'; name: string }
-  /** `agent` is set for a step of that agent's conversation. */
-  | { type: 'usage'; usage: Usage; model?: string; agent?: string; prefix?: Prefix; rebuilt?: RebuildCause }
+  | UsageRecord
   | { type: 'goal'; goal: Goal }
   | { type: 'state'; key: string; value?: unknown }
   | ({ type: 'choices' } & Choices)
@@ -175,7 +196,7 @@ export type SessionRecord =
 
 export type LogRecord = SessionRecord | Entry
 
-const ENTRY_TYPES = new Set(['turn', 'message', 'seen', 'watch', 'changes', 'compaction', 'spawn', 'event'])
+const ENTRY_TYPES = new Set(['turn', 'message', 'seen', 'watch', 'changes', 'compaction', 'trim', 'spawn', 'event'])
 
 export const isEntry = (record: { type: string }): record is Entry => ENTRY_TYPES.has(record.type)
 

@@ -1,7 +1,7 @@
 import { addUsage, NO_USAGE } from '../core/messages.ts'
 import { oneLine } from '../core/text.ts'
 import type { Goal, Input, Summary, Usage } from '../core/types.ts'
-import { Conversation, lastTurnOf } from './conversation.ts'
+import { Conversation, lastTurnOf, rewriteIn } from './conversation.ts'
 import {
   type Changes,
   type Choices,
@@ -15,6 +15,7 @@ import {
   type Restore,
   type Stamped,
   type Target,
+  type UsageRecord,
   type Watch,
 } from './records.ts'
 
@@ -45,6 +46,7 @@ export class SessionState {
   name?: string
   goal: Goal | null = null
   usage: Usage = NO_USAGE
+  readonly requests: UsageRecord[] = []
   readonly rebuilds: Rebuild[] = []
   choices: Choices = {}
   /** What Lua keeps with the session. */
@@ -155,7 +157,7 @@ export class SessionState {
     if (opening.parent === head) return [{ type: 'redo', head: turn.at(-1)?.id ?? head }]
     // What came after the undo must not be lost, as it would be under a summary that knows nothing of it.
     const copies = turn
-      .filter(({ type }) => type !== 'compaction')
+      .filter((entry) => !rewriteIn(entry))
       .map((entry, index) => {
         const id = this.lastId + 1 + index
         return { ...entry, id, parent: index === 0 ? head : id - 1, copy_of: entry.id }
@@ -216,7 +218,11 @@ export class SessionState {
     return conversation
   }
 
-  private addUsage({ at, usage, agent, prefix, rebuilt }: Extract<Stamped, { type: 'usage' }>): void {
+  private addUsage(record: Extract<Stamped, { type: 'usage' }>): void {
+    const { at, usage, agent, refreshed, prefix, rebuilt } = record
+    this.requests.push(record)
+    const cached = this.conversations.get(refreshed ?? '')?.lastRequest
+    if (cached) cached.at = Date.parse(at)
     this.usage = addUsage(this.usage, usage)
     if (rebuilt) this.rebuilds.push({ at, cause: rebuilt, usage })
     const conversation = this.conversations.get(agent ?? '')
@@ -225,6 +231,8 @@ export class SessionState {
       prefix: prefix ?? conversation.lastRequest?.prefix,
       cached: usage.cached,
       head: conversation.head,
+      at: Date.parse(at),
+      trimmed: record.trimmed,
     }
     conversation.rewrittenBy = undefined
   }

@@ -87,6 +87,7 @@ end)
 
 local CAUSES = {
   compaction = 'the conversation was compacted',
+  trim = 'old results were trimmed',
   undo = 'a turn was undone or redone',
   model = 'the model changed',
   reasoning = 'the reasoning level changed',
@@ -96,9 +97,37 @@ local CAUSES = {
   expired = 'the provider no longer had it',
 }
 
----@param usage rille.Usage
+---@param usage { cost: number? }
 ---@return string
 local function cost_of(usage) return usage.cost and ('$%.4f'):format(usage.cost) or 'not known' end
+
+local WORK = {
+  steps = 'Steps',
+  sub_agents = 'Sub-agents',
+  summaries = 'Compaction',
+  warming = 'Keeping the cache warm',
+  other = 'Other requests',
+}
+
+---@return string[]
+local function spending_lines()
+  local spending, lines = assert(session.get_spending()), {}
+  local costs, saved = spending.costs, spending.trimming_saved
+  if costs then
+    lines[1] = ('Of that, $%.4f read the cache, $%.4f was new input, and $%.4f was output.'):format(
+      costs.cache_reads, costs.new_input, costs.output)
+  end
+  for _, work in ipairs(#spending.work > 1 and spending.work or {}) do
+    lines[#lines + 1] = ('%s: %d request%s, cost %s.'):format(
+      WORK[work.kind], work.requests, work.requests == 1 and '' or 's', cost_of(work))
+  end
+  if spending.trimmed_tokens > 0 then
+    local outcome = saved and (saved < 0 and ', and has so far cost about $%.4f more than it saved' or ', and saved about $%.4f')
+    lines[#lines + 1] = ('Trimming kept about %s tokens out of requests%s.'):format(
+      format(spending.trimmed_tokens, 'count'), outcome and outcome:format(math.abs(saved)) or '')
+  end
+  return lines
+end
 
 function M.usage()
   local open = agent.get_session()
@@ -111,11 +140,12 @@ function M.usage()
       usage.output,
       cost_of(usage)
     ),
-    ('Cache: %.0f%% hits, %s.'):format(
-      100 * usage.cached / math.max(1, usage.input),
-      ({ [0] = 'never rebuilt', 'rebuilt once' })[#rebuilds] or ('rebuilt %d times'):format(#rebuilds)
-    ),
+    table.unpack(spending_lines()),
   }
+  lines[#lines + 1] = ('Cache: %.0f%% hits, %s.'):format(
+    100 * usage.cached / math.max(1, usage.input),
+    ({ [0] = 'never rebuilt', 'rebuilt once' })[#rebuilds] or ('rebuilt %d times'):format(#rebuilds)
+  )
   for index, rebuild in ipairs(rebuilds) do
     local uncached = rebuild.usage.input - rebuild.usage.cached
     lines[#lines + 1] = ('%d. Because %s: %d tokens not cached, cost %s.'):format(

@@ -11,6 +11,7 @@ const ACCESSES = ['reads', 'writes', 'hosts'] as const
 
 /** It remembers what the call has been granted, so that one yes is not asked for twice. */
 export class RunningToolCall implements RunningCall {
+  answered?: true
   private readonly granted = new Set<string>()
   private readonly recorders: (() => Promise<void>)[] = []
   /** Absent once the call has given its output. */

@@ -24,6 +24,7 @@ import { scratchPathOf } from './scratch-path.ts'
 import { findSecrets, refuseMasks } from './secrets.ts'
 import { availableTools } from './toolbox.ts'
 import { trackChanges } from './tracking.ts'
+import { trimmedResultTool } from './trimmed-result.ts'
 
 interface CallOptions {
   tools: readonly Tool[]
@@ -53,6 +54,7 @@ export interface CallResult {
   /** The paths that it read or wrote. */
   touched?: string[]
   unfinishedJob?: string
+  answered?: true
 }
 
 /** What the `tool_call` handlers make of a call that they do not block. */
@@ -125,6 +127,7 @@ async function argumentsFor(turn: Turn, tool: Tool, asked: ToolCall, { isFromPat
 }
 
 async function inPlainForm(turn: Turn, tool: Tool, args: Args): Promise<{ tool: Tool; args: Args }> {
+  if (tool.name === 'read') return { tool: trimmedResultTool(turn, tool, args) ?? tool, args }
   if (tool.name !== 'edit' || !tool.synonyms) return { tool, args }
   return (await import('./several-edits.ts')).asOneEdit(turn, tool, args)
 }
@@ -230,6 +233,7 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
         ...resultOf(turn, asked, final, { ms, maxChars: tool.maxChars }),
         touched: pathsOf(effects),
         unfinishedJob: output.unfinishedJob,
+        answered: running.answered,
       }
     } finally {
       // Left open, it would take whatever the user saves later for this call's work.

@@ -1,6 +1,6 @@
 // Asking the user. Every choice goes through `ui.select`, so a plugin that replaces it replaces them all.
 import { isTurn } from '../../agent/turn.ts'
-import type { Asked, Choice } from '../../core/types.ts'
+import type { Answer, Ask, Asked, Choice, Scope } from '../../core/types.ts'
 import { declare, type Group } from './declare.ts'
 import { drawing } from './draw.ts'
 import * as t from './types.ts'
@@ -43,6 +43,11 @@ const selectOptions = t.table('SelectOptions', {
 const choicesOf = (all: t.Value<typeof items>): Choice[] =>
   all.map(({ value, label, hint }, index) => ({ value: value ?? String(index + 1), label, hint }))
 
+function askUser(host: { ask: Ask }, question: Asked, scope: Scope): Promise<Answer> {
+  if (isTurn(scope) && scope.running) scope.running.answered = true
+  return host.ask(question, scope.signal)
+}
+
 export const ask: Group = {
   title: 'Asking',
   functions: [
@@ -82,7 +87,7 @@ export const ask: Group = {
             (async (text, signal) =>
               choicesOf(items.check(await callback(search)(text, { ...scope, signal }), 'what search returned'))),
         }
-        const { value, values } = await host.ask(question, scope.signal)
+        const { value, values } = await askUser(host, question, scope)
         if (value === null) return undefined
         return shown.multi ? (values ?? [value]).map((each) => byValue.get(each)) : byValue.get(value)
       },
@@ -95,7 +100,7 @@ export const ask: Group = {
       returns: t.optional(t.string),
       when: 'live',
       waits: true,
-      run: async ({ host, scope }, asked) => (await host.ask({ kind: 'input', ...asked }, scope.signal)).value,
+      run: async ({ host, scope }, asked) => (await askUser(host, { kind: 'input', ...asked }, scope)).value,
     }),
     declare({
       name: 'ui.pick',

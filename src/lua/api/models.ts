@@ -16,6 +16,7 @@ const modelFacts = t.table('ModelFacts', {
   id: t.text,
   context_window: t.optional(t.integer(1), 'In tokens. Automatic compaction goes by it.'),
   max_output: t.optional(t.integer(1), 'The most tokens to ask for in one reply.'),
+  cache_minutes: t.optional(t.amount, "How long the provider's cache keeps a request that is not used."),
   images: t.optional(t.boolean, 'If false, the model is sent no images.'),
   edit_tool: t.optional(
     t.oneOf(['edit', 'patch']),

@@ -11,6 +11,11 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   auto_reload: [t.boolean, 'Reload when the config is saved.'],
   auto_compact: [t.boolean, 'Compact when the context window is 80% full.'],
   compact_at_tokens: [t.integer(0), 'Compact at this many tokens, if that comes sooner. 0 sets no such limit.'],
+  trim_results: [t.boolean, '[Trim](cost.md#trimming) old, long results out of requests when that saves money.'],
+  keep_warm_minutes: [
+    t.integer(0),
+    "For how long after a turn the provider's cache is [kept warm](cost.md#keeping-the-cache-warm).",
+  ],
   checkpoints: [t.boolean, 'Keep what `/undo` needs to restore files.'],
   notifications: [t.boolean, 'Notify when Rille finishes or needs an answer while you are away.'],
   terminal_title: [t.boolean, "Show the session's state in the terminal's title."],

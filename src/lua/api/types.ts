@@ -60,6 +60,7 @@ export const string = simple<string>('string', 'a string', (value) => typeof val
 export const boolean = simple<boolean>('boolean', 'true or false', (value) => typeof value === 'boolean')
 export const isFalse = simple<false>('false', 'false', (value) => value === false)
 export const bytes: Type<Buffer> = { ...simple('string', 'a string', Buffer.isBuffer), isBinary: true }
+export const number = simple<number>('number', 'a number', (value) => typeof value === 'number')
 export const amount = simple<number>('number', 'a number from 0 up', (value) => typeof value === 'number' && value >= 0)
 
 export const matching = (pattern: RegExp, expected: string): Type<string> =>

@@ -1,20 +1,19 @@
 // How Claude is asked, wherever it is served.
 import type { AnthropicLanguageModelOptions } from '@ai-sdk/anthropic'
 import type { Reasoning } from '../../settings/settings.ts'
+import { bindsReasoning } from '../bound-reasoning.ts'
 import { THINKING_BUDGETS } from './levels.ts'
 import type { Connection, Protocol } from './protocol.ts'
 import { strictTool } from './tools.ts'
 
 /** Models that choose how long to think, and take an effort in place of a budget. */
 const ADAPTIVE = /claude-(fable|[a-z]+-(4-[6-9](?!\d)|[5-9]))/
-/** Models that refuse old thinking once the prompt before it has changed, as Rille's may on any turn. */
-const BINDS_THINKING = /claude-(fable-(5-\d(?!\d)|[6-9])|(opus|sonnet|haiku)-(5-[5-9](?!\d)|[6-9]))/
 const TAKES_STRICT = /claude-[a-z]+-(4-[5-9](?!\d)|[5-9])/
 
 function thinkingOptions(id: string, reasoning: Reasoning): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> {
   // Without a summary, the notes that these models write between tool calls arrive empty.
   const adaptive = { type: 'adaptive', display: 'summarized' } as const
-  if (BINDS_THINKING.test(id)) {
+  if (bindsReasoning(id)) {
     // The binding needs a type beside it, and the types that stop thinking take no binding.
     const thinking = { ...adaptive, blockBinding: { prefixMismatchBehavior: 'drop_block' } } as const
     return reasoning === 'default' ? { thinking } : { thinking, effort: reasoning === 'off' ? 'low' : reasoning }

@@ -29,9 +29,11 @@ export const factsOf = async (call: Call): Promise<Record<string, unknown>> =>
 export async function explain(call: Call): Promise<string> {
   const { agents, config } = call
   const context = await effectiveContext(call)
+  const { history, trimmed } = agents.main.conversation
   return explainContext(context, {
     tools: estimateTools(toolsFor({ settings: config.settings, context, agent: agents.main })),
-    conversation: estimateMessages(agents.main.conversation.history),
+    conversation: estimateMessages(history),
+    trimmed: [...trimmed].map(([{ text }, tokens]) => ({ line: text, tokens })),
     window: await config.lookUpWindow(),
   })
 }

@@ -1,4 +1,5 @@
 // The queries about what a session has been given: its context, its commands and its surroundings.
+import { WORK_KINDS } from '../../core/enums.ts'
 import * as t from '../../lua/api/types.ts'
 import { resolveModel } from '../../models/resolve.ts'
 import { ACTIONS, type Action } from '../../settings/screen.ts'
@@ -102,6 +103,20 @@ export const INSPECTION = {
     returns: t.string,
     isQueued: true,
     run: async (call) => (await import('./sandbox.ts')).explainSandbox(call),
+  }),
+  get_spending: action({
+    doc: "Where the session's money went, as `/usage` shows it.",
+    params: {},
+    returns: t.table('Spending', {
+      work: t.list(t.table('SpentOn', { kind: t.oneOf(WORK_KINDS), requests: t.amount, cost: t.optional(t.amount) })),
+      costs: t.optional(
+        t.table('Costs', { cache_reads: t.amount, new_input: t.amount, output: t.amount }),
+        'In US dollars. Absent if a price is unknown.',
+      ),
+      trimmed_tokens: t.described(t.amount, 'About how many tokens trimming has kept out of all requests together.'),
+      trimming_saved: t.optional(t.number, 'An estimate in US dollars, less what its rebuilds of the cache cost.'),
+    }),
+    run: async (call) => (await import('./spending.ts')).spending(call),
   }),
   get_limits: action({
     doc: "The quotas that the model's provider reported with its last reply.",
