@@ -4,6 +4,8 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { onCleanUp } from './sandbox.js'
 
+let count = 0
+
 /** The running programs that share a clock. Each is a function that gives it an order, and gives its next due time. */
 function programsAt(path) {
   const programs = new Set()
@@ -26,7 +28,7 @@ function programsAt(path) {
 
 /** Gives every Rille that a sandbox starts from now on a wall clock that can be moved forward. */
 export function movableClock(box) {
-  const file = box.path('~/.clock')
+  const file = box.path(`~/.clock-${++count}`)
   const programs = programsAt(`${file}.socket`)
   let ahead = 0
   const clock = {
