@@ -59,7 +59,8 @@ export async function askModel(turn: Turn, prompt: Prompt, ref = modelOf(turn)):
       sentAt = Date.now()
     }
     const reply = await requestReply({ ...request, beforeAttempt })
-    if (reply?.usage && isStep) turn.agent.warmer = new CacheWarmer(turn, { ...request, beforeAttempt }, sentAt)
+    if (reply?.usage && isStep)
+      turn.agent.warmer = new CacheWarmer(turn, { ...request, beforeAttempt, messages: [...request.messages] }, sentAt)
     if (reply) return reply
   }
 }

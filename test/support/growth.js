@@ -3,6 +3,7 @@
 /** What may rewrite earlier bytes, and which parts of a request it may rewrite. */
 const CAUSES = {
   compaction: ['messages'],
+  trim: ['messages'],
   undo: ['messages'],
   model: ['settings', 'tools', 'system', 'messages'],
   reasoning: ['settings'],
@@ -31,6 +32,7 @@ function partsOf({ path, body }) {
     system: text([system, systemInstruction, all.filter(isSystem)]),
     messages: said.map(text),
     opensConversation: !said.some(isReply) && !/^[^<]*conversation was compacted/.test(text(said[0])),
+    isWarming: settings.max_tokens === 1,
     standsApart: /Write the summary|<notice kind=\\"aside/.test(text(said.at(-1))),
   }
 }
@@ -49,6 +51,8 @@ export function checkGrowth(requests, causes) {
   const latest = []
   for (const [index, request] of requests.entries()) {
     const parts = partsOf(request)
+    // It repeats an earlier request, which its own tests check.
+    if (parts.isWarming) continue
     const changes = latest.map((before) => rewritten(before, parts))
     const extended = changes.findLastIndex(
       (each) => !each.includes('messages') && each.every((part) => allowed.includes(part)),

@@ -23,17 +23,20 @@ function workOf({ agent, purpose }: UsageRecord): Work {
   return purpose === 'warm' ? 'warming' : purpose === 'summary' ? 'summaries' : 'other'
 }
 
-/** In dollars. The price only gives the proportions, since what was charged may have had another tier. */
+/** In dollars. */
 function split({ usage, rebuilt, trimmed = 0 }: UsageRecord, price: Price) {
   const { hit, miss } = cachePrices(price)
-  const uncached = usage.input - usage.cached
-  const scale = (usage.cost ?? 0) / (usage.cached * hit + uncached * miss + usage.output * price.output || 1)
+  const [cost, uncached] = [usage.cost ?? 0, usage.input - usage.cached]
+  const [reads, output] = [usage.cached * hit, usage.output * price.output]
+  // A request may have been charged at another tier than the listed one, and its parts still have to add up.
+  const [least = 0, most = 0] = [miss, price.input].map((each) => cost / (reads + output + uncached * each || 1))
+  const scale = Math.min(Math.max(1e-6, least), most)
   const wouldHaveMissed = rebuilt !== undefined && rebuilt !== 'trim'
   const rebuilding = rebuilt === 'trim' ? uncached * (miss - hit) : 0
   return {
-    cache_reads: scale * usage.cached * hit,
-    new_input: scale * uncached * miss,
-    output: scale * usage.output * price.output,
+    cache_reads: scale * reads,
+    new_input: cost - scale * (reads + output),
+    output: scale * output,
     saved: scale * (trimmed * (wouldHaveMissed ? miss : hit) - rebuilding),
   }
 }
