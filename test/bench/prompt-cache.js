@@ -1,13 +1,16 @@
-// Anthropic's prompt cache and prices, simulated. Entries never expire.
+// Anthropic's prompt cache and prices, simulated.
 import { createHash } from 'node:crypto'
+import { isDeepStrictEqual } from 'node:util'
 
 const CHARS_PER_TOKEN = 4
 const MAX_MARKS = 4
 /** The marked block is the first of these. */
 const LOOKBACK_BLOCKS = 20
 const MIN_CACHED_TOKENS = 1024
+/** An entry lives this long after its last use. */
+export const LIFETIME_MS = 5 * 60_000
 /** US dollars per million tokens. */
-const PRICES = { uncached: 3, written: 3 * 1.25, read: 3 * 0.1, output: 15 }
+export const PRICES = { uncached: 3, written: 3.75, read: 0.3, output: 15 }
 
 export const tokensIn = (text) => Math.ceil(text.length / CHARS_PER_TOKEN)
 
@@ -16,30 +19,39 @@ export const dollars = (tokens) =>
 
 export const blocksOf = (content = []) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content)
 
-/** For each block, in the order that the cache reads them: the hash and the size of the request up to its end. */
-function prefixesOf({ model, tools = [], system, messages, tool_choice, thinking }) {
+/**
+ * For each block, in the order that the cache reads them: the hash and the size of the request up to its end.
+ * Those that it shares with an `earlier` request are not hashed again.
+ */
+function prefixesOf({ model, tools = [], system, messages, tool_choice, thinking }, earlier) {
   const blocks = [
     ...tools.map((block) => [block, 'tool']),
     ...blocksOf(system).map((block) => [block, 'system']),
     // A change to these settings voids the messages, but not what comes before them.
     ...messages.flatMap(({ role, content }) => blocksOf(content).map((block) => [block, role, tool_choice, thinking])),
   ]
-  const hash = createHash('sha1').update(model)
-  let tokens = 0
-  return blocks.map(([{ cache_control, ...block }, ...context]) => {
-    const text = JSON.stringify(block)
-    tokens += tokensIn(text)
-    hash.update(JSON.stringify(context)).update(text)
-    return { key: hash.copy().digest('base64'), tokens, isMarked: Boolean(cache_control) }
+  let last = { key: model, tokens: 0 }
+  return blocks.map(([{ cache_control, ...block }, ...context], index) => {
+    if (cache_control?.ttl && cache_control.ttl !== '5m') throw new Error('Only entries of five minutes are simulated.')
+    const source = [last.key, context, block]
+    if (isDeepStrictEqual(source, earlier[index]?.source)) last = earlier[index]
+    else {
+      const key = createHash('sha1').update(JSON.stringify(source)).digest('base64')
+      last = { source, key, tokens: last.tokens + tokensIn(JSON.stringify(block)) }
+    }
+    return { ...last, isMarked: Boolean(cache_control) }
   })
 }
 
 export class PromptCache {
-  entries = new Set()
+  /** When each entry was last used. */
+  #usedAt = new Map()
+  #prefixes = []
 
-  /** Takes a request's body. Gives how many of its tokens were read from the cache, written to it, and neither. */
-  serve(body) {
-    const prefixes = prefixesOf(body)
+  /** Takes a request's body and time. Gives how many of its tokens were read from the cache, written to it, and neither. */
+  serve(body, now = 0) {
+    const prefixes = prefixesOf(body, this.#prefixes)
+    this.#prefixes = prefixes
     // A mark on the request itself stands for one on its last block.
     if (body.cache_control) prefixes.at(-1).isMarked = true
     const marks = prefixes.flatMap(({ isMarked }, index) => (isMarked ? [index] : []))
@@ -47,9 +59,10 @@ export class PromptCache {
       throw new Error(`A request has ${marks.length} cache marks. The most is ${MAX_MARKS}.`)
     const longest = (list) => Math.max(0, ...list.map(({ tokens }) => tokens))
     const inReach = marks.flatMap((index) => prefixes.slice(Math.max(0, index + 1 - LOOKBACK_BLOCKS), index + 1))
-    const read = longest(inReach.filter(({ key }) => this.entries.has(key)))
+    const alive = inReach.filter(({ key }) => now - this.#usedAt.get(key) < LIFETIME_MS)
+    const read = longest(alive)
     const stored = marks.map((index) => prefixes[index]).filter(({ tokens }) => tokens >= MIN_CACHED_TOKENS)
-    for (const { key } of stored) this.entries.add(key)
+    for (const { key } of [...stored, ...alive.filter(({ tokens }) => tokens === read)]) this.#usedAt.set(key, now)
     const written = longest(stored) - read
     return { read, written, uncached: prefixes.at(-1).tokens - read - written }
   }

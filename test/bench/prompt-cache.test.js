@@ -47,6 +47,21 @@ test('a change voids what follows it, in the order of tools, system prompt and m
   expect(readAfter({ model: 'other' })).toBe(0)
 })
 
+test('an entry expires five minutes after it was last written or read', () => {
+  const readsAt = (...requests) => {
+    const cache = new PromptCache()
+    return requests.map(([seconds, count]) => cache.serve(request(count, [count]), seconds * 1000).read)
+  }
+  expect(readsAt([0, 3], [299, 3], [598, 3], [898, 3], [899, 3])).toEqual([0, 3000, 3000, 0, 3000])
+  expect(readsAt([0, 3], [200, 5], [400, 4])).toEqual([0, 3000, 3000])
+  expect(readsAt([0, 3], [1, 5], [200, 6], [400, 4])).toEqual([0, 3000, 5000, 0])
+})
+
+test('an entry of an hour is refused, since it has another price', () => {
+  const system = [{ ...block('system'), cache_control: { type: 'ephemeral', ttl: '1h' } }]
+  expect(() => lastOf(request(1, [], { system }))).toThrow('five minutes')
+})
+
 test('a fifth mark is refused', () => {
   expect(() => lastOf(request(5, [1, 2, 3, 4, 5]))).toThrow('5 cache marks')
 })
