@@ -17,7 +17,7 @@ const HELD_PAUSE_S = 60
 /** A session is left open this long, so that it pays for keeping its cache warm in vain. */
 const LEFT_OPEN_MS = 3_600_000
 const READ_AGAIN_EVERY = 5
-const TRIMMED = /^\[Trimmed.*read (\/.*?\.txt)/
+const TRIMMED = /^\[Trimmed.*read (trimmed:\d+)\]$/
 /** Deep enough that Rille's watcher of the project does not list it after each call. */
 const FOLDER = 'src/app/work'
 const LANES = Math.min(availableParallelism(), 4)
