@@ -1,9 +1,9 @@
 import { type FSWatcher, watch } from 'node:fs'
 import type { Summary } from '../../core/types.ts'
+import { presences } from '../../store/presence.ts'
 import { privateDir } from '../../system/data-file.ts'
 import { Feed } from './feed.ts'
 import type { Hub } from './hub.ts'
-import { presences } from './peers/presence.ts'
 
 type Change = { type: 'session.updated'; session: Summary } | { type: 'session.deleted'; id: string }
 

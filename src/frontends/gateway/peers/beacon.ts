@@ -7,10 +7,10 @@ import { lazy, randomId } from '../../../core/async.ts'
 import { messageOf } from '../../../core/errors.ts'
 import type { SessionEvent, Summary } from '../../../core/types.ts'
 import type { Session } from '../../../session/session.ts'
+import { presences } from '../../../store/presence.ts'
 import { privateDir } from '../../../system/data-file.ts'
 import { liveDir } from '../../../system/paths.ts'
 import { needsOf } from '../needs.ts'
-import { presences } from './presence.ts'
 import { warnUnseen } from './unseen.ts'
 
 /** A socket's path has to fit in 104 bytes on macOS, and Node cuts a longer one short without a word. */

@@ -3,11 +3,11 @@ import { type IncomingMessage, request, type ServerResponse } from 'node:http'
 import { pipeline, Readable } from 'node:stream'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import type { Context, MiddlewareHandler } from 'hono'
+import type { Presence } from '../../../store/presence.ts'
 import type { Env } from '../api.ts'
 import type { Hub } from '../hub.ts'
 import { sayProcessing } from '../processing.ts'
 import { Refusal } from '../refusal.ts'
-import type { Presence } from './presence.ts'
 
 /** A Rille that is suspended, or has handed its terminal to a program, may not answer for long. */
 const PATIENCE_MS = 30_000

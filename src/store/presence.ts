@@ -3,12 +3,12 @@
 import { rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import { fromJson } from '../../../core/json.ts'
-import type { Summary } from '../../../core/types.ts'
-import { PRIVATE_FILE, privateDir } from '../../../system/data-file.ts'
-import { listDir, statOf, textOf, writeAtomic } from '../../../system/files.ts'
-import { isRunningSince } from '../../../system/lock.ts'
-import { liveDir } from '../../../system/paths.ts'
+import { fromJson } from '../core/json.ts'
+import type { Summary } from '../core/types.ts'
+import { PRIVATE_FILE, privateDir } from '../system/data-file.ts'
+import { listDir, statOf, textOf, writeAtomic } from '../system/files.ts'
+import { isRunningSince } from '../system/lock.ts'
+import { liveDir } from '../system/paths.ts'
 
 interface Writer {
   version: number
