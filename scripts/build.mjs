@@ -67,7 +67,14 @@ scripts.set(nameOf(main), scripts.get(nameOf(main)).replace(/[\u0080-\uffff]/g, 
 
 rmSync('dist', { recursive: true, force: true })
 mkdirSync('dist/chunks', { recursive: true })
-for (const [name, factories] of scripts) writeFileSync(join('dist/chunks', name), `({${factories}})`)
+const sources = [...scripts.values()].map((factories) => Buffer.from(`({${factories}})\n`))
+const pack = { name: `${basename(main, '.js')}.pack`, places: {} }
+let end = 0
+for (const [index, name] of [...scripts.keys()].entries()) {
+  pack.places[name] = [end, sources[index].length]
+  end += sources[index].length
+}
+writeFileSync(join('dist/chunks', pack.name), Buffer.concat(sources))
 const bundledForClients = await buildClients()
 copyFileSync('node_modules/blessed/usr/xterm-256color', 'dist/xterm-256color')
 // unpdf stays at 1.7, since later releases need a newer Node than Rille does.
@@ -106,7 +113,7 @@ await build({
   outfile: 'dist/rille.cjs',
   format: 'cjs',
   banner: { js: '#!/usr/bin/env node' },
-  define: { MAIN_CHUNK: JSON.stringify(nameOf(main)) },
+  define: { MAIN_CHUNK: JSON.stringify(nameOf(main)), PACK: JSON.stringify(pack) },
 })
 await build({ ...node, entryPoints: ['src/sandbox/runner.ts'], outfile: 'dist/sandbox-runner.cjs', format: 'cjs' })
 chmodSync('dist/rille.cjs', 0o755)

@@ -113,7 +113,8 @@ export class LiveConfig {
 
   /** A broken config throws, except in the chat, which opens on the defaults so that it can be mended. */
   async loadAtStart(scope: Scope): Promise<void> {
-    const { screen } = this.needs.frontEnd
+    const { frontEnd } = this.needs
+    const screen = frontEnd.screen && !frontEnd.inBackground
     try {
       this.current = await this.loadOrInstall(this.current, 'startup', screen ? 'if-new' : 'never', scope)
     } catch (error) {
@@ -186,6 +187,19 @@ export class LiveConfig {
     this.goLive()
     if (!quietly) events.notify('info', (await import('./changes.ts')).describeChanges(old, next))
     await this.followImports(asking, scope).finally(() => this.watch())
+  }
+
+  /** For a config that was loaded before there was a screen. It has the default keys and colours until it can be loaded again. */
+  async gainScreen(): Promise<void> {
+    const { draft, host } = this.current
+    const defaults = new LuaConfig(host)
+    await defaults.load({ reason: 'startup', bare: true }, defaults.runtime.scope)
+    defaults.runtime.close()
+    const actions = [...defaults.draft.keymaps].filter(([, bound]) => typeof bound === 'string')
+    draft.keymaps = new Map([...actions, ...draft.keymaps])
+    draft.theme = { ...defaults.draft.theme, ...draft.theme }
+    this.refresh()
+    this.needs.between((scope) => this.reload(scope, { quietly: true }))
   }
 
   /** Loads the config with these commits of its plugins, to see what comes of it. It never goes live. */

@@ -50,6 +50,22 @@ export interface SessionOptions {
   ownTools?: LuaTool[]
 }
 
+export interface Screen {
+  handOver: HandOver
+  /** Opens the viewer of changes, and resolves once it shows. */
+  review(review: Review): Promise<void>
+  /** Shows words or a QR code on this screen alone. No client is sent them. */
+  showHere(text: string): void
+  editor(): EditorAccess
+  copy(text: string): void
+  terminal(): TerminalAccess
+  isAttached(): boolean
+  /** Shows another session's chat in this terminal, until the user leaves that. */
+  attachTo(id: string): Promise<void>
+  detach(): void
+  quit(): void
+}
+
 /** What a front end can do for the session. */
 export interface FrontEnd {
   /** Someone can answer questions. */
@@ -59,17 +75,9 @@ export interface FrontEnd {
   /** That someone is a person, whom the model may ask too. */
   interactive?: boolean
   /** The chat. It has an editor to hand text back to, and opens even when the config is broken. */
-  screen?: {
-    handOver: HandOver
-    /** Opens the viewer of changes, and resolves once it shows. */
-    review(review: Review): Promise<void>
-    /** Shows words or a QR code on this screen alone. No client is sent them. */
-    showHere(text: string): void
-    editor(): EditorAccess
-    copy(text: string): void
-    terminal(): TerminalAccess
-    quit(): void
-  }
+  screen?: Screen
+  /** It starts with no terminal, so the start asks nothing, and fails on a broken config. */
+  inBackground?: boolean
   /** Prints what need not be text, such as a patch. */
   printBytes?(bytes: Buffer): void
   /** Its own, beside the session's. */

@@ -143,6 +143,7 @@ export const summary = z
     updated_at: z.string(),
     // Only a gateway adds these.
     branch: z.string().optional().describe('The branch that its directory is on now.'),
+    detached: z.boolean().optional().describe('It is a chat to which no terminal is attached.'),
     open_in: z
       .enum(['gateway', 'terminal', 'program'])
       .optional()

@@ -38,7 +38,12 @@ export interface OpenWindow {
 export interface Host {
   readonly cwd: string
   /** Only the chat has one. */
-  readonly screen?: { editor(): EditorAccess; terminal(): TerminalAccess; handOver: HandOver }
+  readonly screen?: {
+    editor(): EditorAccess
+    terminal(): TerminalAccess
+    handOver: HandOver
+    attachTo(id: string): Promise<void>
+  }
   /** Whether a person is there, and not only a program that can answer questions. */
   readonly isInteractive: boolean
   /** Whether anyone can answer a question. */

@@ -43,6 +43,7 @@ interface Needs {
 export class Agents {
   /** Absent until a session's log is open. */
   current?: Agent
+  isInTurn = false
   /** By provider name. */
   readonly quotas = new Map<string, Quota[]>()
 
@@ -116,6 +117,14 @@ export class Agents {
 
   /** A turn of the main agent, with what follows from how it ends. */
   async runTurn(turn: Turn, message: UserMessage, schema?: Args): Promise<void> {
+    const wasInTurn = this.isInTurn
+    this.isInTurn = true
+    await this.runToItsEnd(turn, message, schema).finally(() => {
+      this.isInTurn = wasInTurn
+    })
+  }
+
+  private async runToItsEnd(turn: Turn, message: UserMessage, schema?: Args): Promise<void> {
     const { config, workspace, mcp, goals, freshScope, openTurns } = this.needs
     const finish = (outcome: Outcome): Promise<unknown> =>
       // After Stop the turn's own signal is spent, and the handlers must still run.

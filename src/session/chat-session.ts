@@ -4,7 +4,7 @@ import type { Callback } from '../settings/callback.ts'
 import type { HookEvents } from '../settings/hooks.ts'
 import { Completer } from './input/completer.ts'
 import { Session } from './session.ts'
-import { infoOf } from './status.ts'
+import { announceUpdate, infoOf } from './status.ts'
 
 /** A session with what only the chat needs: the Lua behind its keys and its footer, and completion as you type. */
 export class ChatSession extends Session {
@@ -56,6 +56,17 @@ export class ChatSession extends Session {
   /** How to search the options of an open question, if there is more to them than their labels. */
   searchOf(question: string): Asked['search'] {
     return this.parts.questions.searchOf(question)
+  }
+
+  /** A terminal has come or gone. */
+  noteAttachment(): void {
+    announceUpdate(this.parts)
+  }
+
+  /** For a session that was started with no screen, and now has one. */
+  async gainScreen(): Promise<void> {
+    await this.parts.config.gainScreen()
+    await this.parts.workspace.discover(this.parts.queue.scope)
   }
 
   override async start(): Promise<void> {

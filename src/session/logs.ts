@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import { UsageError } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
 import { SessionBusy } from '../store/log-file.ts'
+import { ATTACH_PROTOCOL, presences } from '../store/presence.ts'
 import { findSession, latestSession, projectSessions } from '../store/project-sessions.ts'
 import { allSessions, type Listed } from '../store/session-index.ts'
 import { SessionLog } from '../store/session-log.ts'
@@ -41,12 +42,15 @@ export async function targetOf(parts: Parts): Promise<Target> {
   const location = await workspace.location()
   const id = latestSession(await listLogs(parts), location)
   if (id) return { reason, id }
-  if (!frontEnd.screen) throw new UsageError(`There is no session of ${location.name} to continue.`)
+  if (!frontEnd.screen?.isAttached()) throw new UsageError(`There is no session of ${location.name} to continue.`)
   events.notify('info', `There is no session of ${location.name} to continue, so this is a new one.`)
   return { reason: 'new' }
 }
 
-/** In the chat, a session that is open elsewhere can be forked instead. */
+/** The user would rather attach to the session than open it here. */
+export class Attaching extends Error {}
+
+/** In the chat, a session that is open elsewhere can be attached to or forked instead. */
 export async function openLog(parts: Parts, target: Target, scope: Scope): Promise<Opened> {
   const { workspace, frontEnd, questions } = parts
   const location = await workspace.location()
@@ -63,13 +67,18 @@ export async function openLog(parts: Parts, target: Target, scope: Scope): Promi
     warnIfLeftWorktree(parts, log, location.root)
     return { reason, log }
   } catch (error) {
-    if (!(error instanceof SessionBusy) || !frontEnd.screen) throw error
+    if (!(error instanceof SessionBusy) || !frontEnd.screen?.isAttached()) throw error
+    const canAttach = presences.read(target.id)?.attach === ATTACH_PROTOCOL
+    // At the start, the command line attaches instead.
+    if (canAttach && !parts.agents.current) throw error
     const options = [
+      ...(canAttach ? [{ value: 'attach', label: 'Attach to it' }] : []),
       { value: 'fork', label: 'Fork it, and work on the copy' },
       { value: 'no', label: 'Leave it' },
     ]
     const title = `Session ${target.id} is open in another Rille.`
     const { value } = await questions.ask({ kind: 'confirm', title, options }, scope.signal)
+    if (value === 'attach') throw new Attaching()
     if (value !== 'fork') throw error
     return openLog(parts, { ...target, reason: 'fork' }, scope)
   }

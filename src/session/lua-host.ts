@@ -28,7 +28,9 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
   const openLog = () => parts.agents.current?.host.log
   return {
     cwd: parts.options.cwd,
-    screen: parts.frontEnd.screen,
+    get screen() {
+      return parts.frontEnd.screen
+    },
     isInteractive: parts.frontEnd.interactive ?? false,
     canAsk: parts.frontEnd.attended,
     commands: [...nativeCommands(parts), ...(parts.frontEnd.commands ?? [])],

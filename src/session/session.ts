@@ -67,6 +67,15 @@ export class Session {
     return this.parts.queue.isBusy
   }
 
+  /** Busy with more than a command's own dialog, such as a list to pick from. */
+  get isAtWork(): boolean {
+    const { agents, questions } = this.parts
+    return (
+      this.isBusy &&
+      (agents.isInTurn || questions.open.every(({ kind, deliberate }) => kind === 'approval' || deliberate))
+    )
+  }
+
   get isClosing(): boolean {
     return this.closing !== undefined
   }
@@ -204,7 +213,7 @@ export class Session {
   async start(): Promise<void> {
     await this.load()
     // The chat does not wait for the proof of a sandbox that was not asked for by name.
-    const quickly = this.frontEnd.screen !== undefined && this.options.mode !== 'sandbox'
+    const quickly = this.frontEnd.screen !== undefined && !this.frontEnd.inBackground && this.options.mode !== 'sandbox'
     await requireSandbox(this.parts, { quickly })
     await this.begin()
   }
@@ -243,7 +252,8 @@ export class Session {
       const wasAtWork = queue.isServing && !goals.active
       this.stop(cause)
       // Whoever opens it next may not be the one who closed it. A goal gives its own reason.
-      if (wasAtWork && this.frontEnd.keepsId) agents.main.notify('warning', cause.message)
+      if (wasAtWork && (this.frontEnd.keepsId || this.frontEnd.screen?.isAttached() === false))
+        agents.main.notify('warning', cause.message)
       await windDown(Promise.allSettled([queue.idle(), this.loadingConfig]))
       if (agents.current && !this.unannounced) await leave(this.parts)
       else await agents.current?.end()
@@ -265,7 +275,7 @@ export class Session {
     const { parts, unannounced: opened } = this
     const { config } = parts
     if (!opened) throw new Error('The session is not loaded.')
-    if (!this.frontEnd.screen) config.imports.requireGuards()
+    if (!this.frontEnd.screen || this.frontEnd.inBackground) config.imports.requireGuards()
     this.unannounced = undefined
     config.goLive()
     if (this.frontEnd.screen) startSandboxEarly(parts)

@@ -54,7 +54,7 @@ export function statusChanges(parts: Parts): Emit {
     if (!parts.config.settings.hooks.has('status_change')) return
     // Stop must not end the handlers that hear of it.
     const fire = (): void =>
-      void observe(parts, 'status_change', payload, parts.config.current.runtime.scope).catch(() => {})
+      parts.tasks.track(observe(parts, 'status_change', payload, parts.config.current.runtime.scope).catch(() => {}))
     // Never at once, since Lua itself may have caused the change. At the start, the prompt does not wait for it.
     if (isFirst && status === 'idle') opening = setTimeout(fire, OPENING_MS).unref()
     else queueMicrotask(fire)

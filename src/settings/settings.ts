@@ -18,6 +18,8 @@ export const APIS = [
 export type Api = (typeof APIS)[number]
 export type Reasoning = (typeof REASONING_LEVELS)[number]
 
+export const HANGUP_CHOICES = ['default', 'continue', 'stop'] as const
+
 export const DEFAULT_OPTIONS = {
   mode: 'edit' as Mode,
   reasoning: 'default' as Reasoning,
@@ -33,6 +35,7 @@ export const DEFAULT_OPTIONS = {
   mouse: true,
   notifications: true,
   terminal_title: true,
+  on_hangup: 'default' as (typeof HANGUP_CHOICES)[number],
   companion: false,
   skill_catalog_chars: 40_000,
   tool_catalog_chars: 20_000,

@@ -91,9 +91,12 @@ export function readLog(id: string): LogContents {
 }
 
 export class SessionBusy extends UsageError {
-  constructor(id: string, pid: number) {
+  constructor(
+    readonly id: string,
+    pid: number,
+  ) {
     super(
-      `Session ${id} is open in another Rille (process ${pid}). Close it there, or work on a copy: rille --resume ${id} --fork`,
+      `Session ${id} is open in another Rille (process ${pid}). Use rille attach ${id} or rille send ${id} TEXT, or work on a copy: rille --resume ${id} --fork`,
     )
   }
 }

@@ -20,6 +20,8 @@ export interface Presence {
   /** The Unix socket on which that Rille serves the session's routes, and the token that they want. */
   socket: string
   token: string
+  /** The protocol by which a terminal can attach on that socket, if one can. */
+  attach?: string
   summary: Summary
 }
 
@@ -32,6 +34,7 @@ interface Address {
 }
 
 const VERSION = 1
+export const ATTACH_PROTOCOL = 'rille-terminal/1'
 
 /** One kind of file that holds for as long as the process that wrote it runs. */
 class LiveFiles<T extends { socket?: string } | Address> {

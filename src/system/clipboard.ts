@@ -64,7 +64,7 @@ async function outputOf(...argv: string[]): Promise<Buffer> {
   return code === 0 ? stdout : Buffer.alloc(0)
 }
 
-export async function readClipboardImage(): Promise<{ mediaType: string; bytes: Buffer } | undefined> {
+async function readClipboardImage(): Promise<{ mediaType: string; bytes: Buffer } | undefined> {
   const { SSH_TTY, WSL_DISTRO_NAME, WAYLAND_DISPLAY, DISPLAY } = process.env
   const image = (bytes: Buffer, mediaType = 'image/png') => (bytes.length > 0 ? { mediaType, bytes } : undefined)
   if (SSH_TTY) return undefined
@@ -82,4 +82,17 @@ export async function readClipboardImage(): Promise<{ mediaType: string; bytes: 
   const offered = String(await outputOf(...list)).split('\n')
   const mediaType = IMAGE_TYPES.find((type) => offered.includes(type))
   return mediaType ? image(await outputOf(...get, mediaType), mediaType) : undefined
+}
+
+/** Without a media type, it is text. */
+export interface Pasted {
+  mediaType?: string
+  bytes: Buffer
+}
+
+export async function readPasted(): Promise<Pasted> {
+  const nothing = (error: Error): never => {
+    throw new Error(`Found nothing to paste. ${error.message}`)
+  }
+  return (await readClipboardImage()) ?? { bytes: await readClipboard().catch(nothing) }
 }

@@ -21,7 +21,6 @@ declare module 'blessed/lib/widgets/screen.js' {
       flush(): void
       _write(text: string): void
     }
-    on(event: 'resize', listener: () => void): void
     enter(): void
     leave(): void
     realloc(): void

@@ -42,8 +42,13 @@ async function readSchema(file: string): Promise<Args> {
   return schema
 }
 
-export async function demandsOf(flags: Flags): Promise<Demands> {
-  const limits = {
+export type Limits = ConstructorParameters<typeof Caps>[0]
+
+export const capsFor = async (limits: Limits): Promise<Caps | undefined> =>
+  Object.values(limits).some(Boolean) ? new (await import('../../config/caps.ts')).Caps(limits) : undefined
+
+export function limitsOf(flags: Flags): Limits {
+  return {
     cost: positive('max-cost', flags['max-cost'], 'an amount of US dollars above 0, such as 0.50', Number.isFinite),
     steps: positive('max-steps', flags['max-steps'], 'a whole number above 0', Number.isSafeInteger),
     seconds: positive(
@@ -53,8 +58,12 @@ export async function demandsOf(flags: Flags): Promise<Demands> {
       (n) => n <= MAX_SECONDS,
     ),
   }
+}
+
+export async function demandsOf(flags: Flags): Promise<Demands> {
+  const limits = limitsOf(flags)
   return {
     schema: flags.schema === undefined ? undefined : await readSchema(flags.schema),
-    caps: Object.values(limits).some(Boolean) ? new (await import('../../config/caps.ts')).Caps(limits) : undefined,
+    caps: await capsFor(limits),
   }
 }

@@ -5,7 +5,7 @@ import { inert } from '../../core/text.ts'
 import type { StopReason } from '../../core/types.ts'
 import { describeThrown, reportToOwner } from '../../system/uncaught.ts'
 
-export const EXIT = { done: 0, failed: 1, usage: 2, goalUnmet: 3, capped: 3, interrupted: 130 } as const
+export const EXIT = { done: 0, failed: 1, usage: 2, goalUnmet: 3, capped: 3, hungUp: 129, interrupted: 130 } as const
 
 /** A reader that has had enough, such as head, is no error. */
 const READER_LEFT = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED']
@@ -13,7 +13,8 @@ const READER_LEFT = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED']
 let isOutputLost = false
 
 function noteLostOutput(error?: Error | null): void {
-  if (!error || isOutputLost || READER_LEFT.includes(codeOf(error) ?? '')) return
+  // A terminal that fails has hung up, which is dealt with as such.
+  if (!error || process.stdout.isTTY || isOutputLost || READER_LEFT.includes(codeOf(error) ?? '')) return
   isOutputLost = true
   printError(`rille: Cannot write to stdout: ${causeOf(error)}.`)
 }
@@ -34,6 +35,7 @@ let hasWoundDown = false
 /** That of the first signal or crash. It outranks the status of the work that was cut short. */
 let forcedStatus: number | undefined
 let survivesErrors = false
+let mayOutliveHangUp = false
 
 /** Node restores each terminal as it exits, and aborts if one has hung up. It skips a descriptor that is closed. */
 function closeDeadTerminals(): void {
@@ -78,6 +80,7 @@ export const exit = (status: number): void => void end(status)
 
 /** A closing terminal sends several, so a later one cuts short only the wait for a reader of the output. */
 function onSignal(signal: NodeJS.Signals): void {
+  if (signal === 'SIGHUP' && mayOutliveHangUp) return
   const status = 128 + process.getBuiltinModule('node:os').constants.signals[signal]
   forcedStatus ??= status
   if (hasWoundDown) terminate(status)
@@ -92,11 +95,16 @@ function onUncaught(error: unknown): void {
   void end(EXIT.failed, new Stopped('Rille failed'), report)
 }
 
+const hasTerminal = (): boolean =>
+  process.stdout.isTTY || process.stderr.isTTY || process.getBuiltinModule('node:tty').isatty(0)
+
 /** Closes every way out of the process that would skip the wind-down. */
 export function guardProcess(asJson: boolean): void {
   // A write that fails does not end the work, but the run will not pass for a success.
   process.stdout.on('error', noteLostOutput)
   process.stderr.on('error', () => {})
+  // As under nohup, whose own setting Node undoes.
+  if (!hasTerminal()) onHangUp(() => {})
   process.on('uncaughtException', onUncaught).on('unhandledRejection', onUncaught)
   // Or Node would print a warning over the chat.
   process.on('rejectionHandled', () => {})
@@ -120,6 +128,12 @@ export function onEnd(work: WindDown): void {
   windDown = work
   for (const signal of SIGNALS) process.on(signal, () => onSignal(signal))
   for (const signal of SPARE_SIGNALS) process.on(signal, () => process.listenerCount(signal) > 1 || onSignal(signal))
+}
+
+/** From now on, a hang-up ends Rille only if this function sees to that. */
+export function onHangUp(decide: () => void): void {
+  mayOutliveHangUp = true
+  process.on('SIGHUP', decide)
 }
 
 function outcomeOf(error: unknown): { status: string; stop_reason: StopReason; code: number } {

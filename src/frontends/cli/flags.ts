@@ -13,13 +13,14 @@ export interface Flag {
   multiple?: boolean
   /** How help names its value. */
   value?: string
-  /** The only subcommands that take it, or `-p`. */
-  goesWith?: readonly (Subcommand | '-p')[]
+  /** The only subcommands that take it, or `-p` or `--background`. */
+  goesWith?: readonly (Subcommand | '-p' | '--background')[]
   help: string
 }
 
 export const FLAGS = {
   print: { type: 'boolean', short: 'p', help: 'Run without the chat, and print the reply on stdout' },
+  background: { type: 'boolean', help: "Start the work with no terminal, and print its session's id" },
   json: { type: 'boolean', help: 'Print JSON; with -p, print one event on each line' },
   model: { type: 'string', short: 'm', value: 'PROVIDER/ID', help: 'Use this model' },
   reasoning: { type: 'string', value: 'LEVEL', help: `Think this hard: ${REASONING_LEVELS.join(', ')}` },
@@ -43,9 +44,14 @@ export const FLAGS = {
   deny: { type: 'string', multiple: true, value: 'RULE', help: 'Deny the calls that match; may be repeated' },
   'append-system-prompt': { type: 'string', multiple: true, value: 'TEXT', help: 'Add this to the system prompt' },
   schema: { type: 'string', value: 'FILE', goesWith: ['-p'], help: 'Reply in JSON that matches this JSON Schema' },
-  'max-cost': { type: 'string', value: 'USD', goesWith: ['-p'], help: 'Stop once this much is spent' },
-  'max-steps': { type: 'string', value: 'N', goesWith: ['-p'], help: 'Stop after this many requests' },
-  timeout: { type: 'string', value: 'SECONDS', goesWith: ['-p', 'test'], help: 'Stop a run or a test after this long' },
+  'max-cost': { type: 'string', value: 'USD', goesWith: ['-p', '--background'], help: 'Stop once this much is spent' },
+  'max-steps': { type: 'string', value: 'N', goesWith: ['-p', '--background'], help: 'Stop after this many requests' },
+  timeout: {
+    type: 'string',
+    value: 'SECONDS',
+    goesWith: ['-p', '--background', 'test'],
+    help: 'Stop a run or a test after this long',
+  },
   'keep-jobs': { type: 'boolean', goesWith: ['-p'], help: 'Leave background jobs running at the end' },
   filter: { type: 'string', value: 'TEXT', goesWith: ['test'], help: 'Run only the tests with this in their names' },
   prompt: { type: 'boolean', goesWith: ['context'], help: 'Print the system prompt' },
@@ -62,6 +68,9 @@ export const FLAGS = {
   help: { type: 'boolean', short: 'h', help: 'Show this help' },
   version: { type: 'boolean', short: 'v', help: 'Show the version' },
 } as const satisfies Record<string, Flag>
+
+/** The only argument of the process that `--background` starts. */
+export const BACKGROUND_PROCESS = '--in-background'
 
 const anyOf = (places: readonly string[]): string => places.join(', ').replace(/, (?=[^,]*$)/, ' or ')
 
@@ -130,28 +139,31 @@ export function parseCommandLine(argv: string[]): CommandLine {
     '--base-url must be an address that starts with http:// or https://',
   )
   refuseIf(values.config !== undefined && values['no-config'], '--config and --no-config exclude each other.')
+  for (const other of ['print', 'no-session'] as const)
+    refuseIf(values.background && values[other], `--background and --${other} exclude each other.`)
+  refuseIf(values.background && values.resume === '', 'With --background, --resume needs an id. See: rille sessions')
   refuseIf(values.continue && values.resume !== undefined, '--continue and --resume exclude each other.')
   refuseIf(values.fork && !values.continue && !values.resume, '--fork needs --continue or --resume ID.')
 
   const [first = '', ...rest] = positionals
+  /** With this flag, the words are always a prompt. */
+  const runner = values.print ? '-p' : values.background && '--background'
   const asksForHelp = first === 'help' && rest.length <= 1 && rest.every(isSubcommand)
-  if (asksForHelp && !values.print && !literal) return parseCommandLine(['--help', ...rest])
+  if (asksForHelp && !runner && !literal) return parseCommandLine(['--help', ...rest])
   // `rille check the tests` is a prompt.
   const takesWords =
     ['completions', 'sessions', 'usage', 'test'].includes(first) ||
+    (first === 'attach' && rest.length === 1) ||
     (Object.hasOwn(ACTIONS, first) && (rest.length === 1 || ACTIONS[first]?.includes(rest[0] ?? '')))
   const namesSubcommand =
-    !values.print && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
-  if (!values.print && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
+    !runner && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
+  if (!runner && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
   refuseIf(values.json && !values.print && !namesSubcommand, '--json needs -p, or a subcommand such as context.')
   const subcommand = namesSubcommand ? first : undefined
   for (const [name, { goesWith }] of Object.entries<Flag>(FLAGS)) {
     // A prompt has always been allowed to follow --prompt.
     if (!goesWith || !(name in values) || name === 'prompt') continue
-    refuseIf(
-      !goesWith.some((place) => place === (values.print ? '-p' : subcommand)),
-      `--${name} needs ${anyOf(goesWith)}.`,
-    )
+    refuseIf(!goesWith.some((place) => place === (runner || subcommand)), `--${name} needs ${anyOf(goesWith)}.`)
   }
   // Any other would seem to apply to the tests, and --worktree would touch the user's repository.
   const stray = Object.keys(values).find((name) => !['timeout', 'filter', 'directory', 'help'].includes(name))

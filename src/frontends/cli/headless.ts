@@ -1,15 +1,14 @@
-import { fstatSync } from 'node:fs'
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import type { SessionOptions } from '../../config/options.ts'
 import { abortable, whenAborted } from '../../core/async.ts'
 import { UsageError } from '../../core/errors.ts'
-import { describeNotice, MAX_INPUT_BYTES } from '../../core/messages.ts'
-import { formatBytes, inert, oneLine } from '../../core/text.ts'
+import { describeNotice } from '../../core/messages.ts'
+import { inert, oneLine } from '../../core/text.ts'
 import type { Emit, EventOf, Input, SessionEvent, StopReason } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
 import { announce } from '../gateway/peers/announce.ts'
 import type { Demands } from './demands.ts'
 import { EXIT, onEnd, printBytes, printError } from './exit.ts'
+import { withPipedInput } from './piped-input.ts'
 import { plainOutput } from './plain-output.ts'
 
 const STATUS: Record<EventOf<'turn.end'>['status'], number> = {
@@ -17,21 +16,6 @@ const STATUS: Record<EventOf<'turn.end'>['status'], number> = {
   failed: EXIT.failed,
   refused: EXIT.usage,
   stopped: EXIT.interrupted,
-}
-
-async function pipedInput(): Promise<string> {
-  if (fstatSync(0).isCharacterDevice()) return ''
-  const hint = setTimeout(printError, 3000, 'Waiting for piped input to end. If there is none, add < /dev/null.')
-  const chunks: Buffer[] = []
-  let size = 0
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    size += chunk.length
-    if (size > MAX_INPUT_BYTES)
-      throw new UsageError(`The piped input is over the limit of ${formatBytes(MAX_INPUT_BYTES)}.`)
-    chunks.push(chunk)
-  }
-  clearTimeout(hint)
-  return legacyHookDecode(Buffer.concat(chunks)).trimEnd()
 }
 
 /** Keeps long work, such as a download, on one line of the terminal, which any other event clears. */
@@ -58,13 +42,9 @@ export async function headless(
   { caps, schema }: Demands,
 ): Promise<number> {
   if (options.resume === '') throw new UsageError('With -p, --resume needs an id. See: rille sessions')
-  const piped = await (caps ? abortable(pipedInput(), caps.signal) : pipedInput())
-  if (prompt.text.trim() === '' && piped === '')
-    throw new UsageError("-p needs a prompt: rille -p 'your prompt', or pipe one in.")
-
+  const reading = withPipedInput(prompt, '-p')
+  const input = await (caps ? abortable(reading, caps.signal) : reading)
   const session = new Session({ ...options, caps }, { attended: false, printBytes: json ? undefined : printBytes })
-  // Piped text may be anyone's, so alone it is only ever a message.
-  const input = prompt.text.trim() ? { ...prompt, attachment: piped || undefined } : { text: piped, literal: true }
   return serveOnce(session, { ...input, schema }, json)
 }
 

@@ -1,11 +1,13 @@
 // Loads the bundle's scripts through V8's code cache, which saves parsing them on every start.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Script } from 'node:vm'
 import { crc32 } from 'node:zlib'
 import { installationCacheDir } from '../../system/paths.ts'
 
 declare const MAIN_CHUNK: string
+/** The file that holds all the scripts, and where each one is in it. */
+declare const PACK: { name: string; places: Record<string, [start: number, length: number]> }
 
 type Factory = (module: object, exports: object, require: typeof load, dirname: string, importModule: unknown) => void
 
@@ -14,6 +16,8 @@ const YOUNG_MS = 10_000
 const CHECKSUM_BYTES = 4
 
 const chunkDir = join(__dirname, 'chunks')
+// Kept open, so that an upgrade cannot take away the code that a running Rille has yet to load.
+const pack = openSync(join(chunkDir, PACK.name), 'r')
 /** By chunk. A script holds one or several. */
 const factories: Record<string, Factory> = {}
 const modules = new Map<string, { exports: object }>()
@@ -57,10 +61,11 @@ function writeCache(): void {
 }
 
 function runScript(name: string): Record<string, Factory> {
-  const filename = chunkDir + name.slice(1)
-  if (!existsSync(filename)) throw new Error('Rille was updated while it ran. Start it again.')
+  const [start = 0, length = 0] = PACK.places[name] ?? []
+  const source = Buffer.allocUnsafe(length)
+  if (readSync(pack, source, 0, length, start) < length) throw new Error(`${chunkDir} is damaged. Install Rille again.`)
   const cachedData = readCache(name)
-  const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData })
+  const script = new Script(String(source), { filename: chunkDir + name.slice(1), cachedData })
   isCacheStale ||= !cachedData || Boolean(script.cachedDataRejected)
   young.set(name, script)
   return script.runInThisContext()
@@ -76,7 +81,7 @@ function load(name: string): unknown {
   try {
     factories[name]?.(module, module.exports, load, chunkDir, (specifier: string) => import(specifier))
   } catch (error) {
-    // A chunk that it needs is gone. The next use must say so again, and not find half a module.
+    // The next use must fail again, and not find half a module.
     modules.delete(name)
     throw error
   }

@@ -1,21 +1,10 @@
 import { UsageError } from '../../core/errors.ts'
-import type { Session } from '../../session/session.ts'
-import type { Command } from '../../settings/settings.ts'
+import type { Input } from '../../core/types.ts'
 import { keepNothing } from '../../system/keeping.ts'
-import { announce } from '../gateway/peers/announce.ts'
-import { demandsOf } from './demands.ts'
+import { demandsOf, limitsOf } from './demands.ts'
 import { EXIT, exit, fail, guardProcess, onEnd, print, surviveErrors } from './exit.ts'
-import { type CommandLine, parseCommandLine } from './flags.ts'
+import { BACKGROUND_PROCESS, type CommandLine, parseCommandLine } from './flags.ts'
 import { enterWorktree, sessionOptions } from './session-options.ts'
-
-const companionCommand = (session: () => Session): Command => ({
-  name: 'companion',
-  description: 'Let a browser steer this session; off makes it view-only',
-  hint: '[HOST [PORT]|off]',
-  immediate: true,
-  run: async (text, { command }) =>
-    (await import('../gateway/companion-command.ts')).companion(session(), text.trim(), command?.client),
-})
 
 async function run(commandLine: CommandLine): Promise<number> {
   const { flags, subcommand, words, literal } = commandLine
@@ -58,17 +47,15 @@ async function run(commandLine: CommandLine): Promise<number> {
   }
 
   const prompt = { text: words.join(' '), literal }
-  if (!flags.print && !(process.stdin.isTTY && process.stdout.isTTY)) {
-    throw new UsageError("The chat needs a terminal. Without one, use -p: rille -p 'your prompt'")
-  }
-
   if (flags.print) return (await import('./headless.ts')).headless(options, prompt, flags.json ?? false, demands)
-  return (await import('../tui/chat.ts')).chat(options, {
-    prompt,
-    commands: (session) => [companionCommand(session)],
-    onStart: announce,
-    onEnd,
-  })
+  if (flags.background) return (await import('./background.ts')).startInBackground(options, prompt, limitsOf(flags))
+  if (!(process.stdin.isTTY && process.stdout.isTTY))
+    throw new UsageError("The chat needs a terminal. Without one, use -p: rille -p 'your prompt'")
+  const chat = async (input: Input, where = {}): Promise<number> =>
+    (await import('./chat.ts')).chat({ ...options, ...where }, input, flags)
+  if (subcommand !== 'attach') return chat(prompt)
+  if (!prompt.text) return chat({ text: '/board', generated: true })
+  return (await import('./attach.ts')).attachOrResume(prompt.text, flags, (where) => chat({ text: '' }, where))
 }
 
 const argv = process.argv.slice(2)
@@ -77,5 +64,9 @@ const wantsJson = argv.find((arg) => arg === '--json' || arg === '--') === '--js
 
 guardProcess(wantsJson)
 Promise.resolve()
-  .then(() => run(parseCommandLine(argv)))
+  .then(async () =>
+    argv[0] === BACKGROUND_PROCESS && process.connected
+      ? (await import('./background.ts')).serveInBackground()
+      : run(parseCommandLine(argv)),
+  )
   .then(exit, (error) => fail(error, wantsJson))

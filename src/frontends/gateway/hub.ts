@@ -2,7 +2,8 @@ import type { SessionOptions } from '../../config/options.ts'
 import type { Stopped } from '../../core/errors.ts'
 import type { Queued, SessionEvent, Summary } from '../../core/types.ts'
 import { branchAt } from '../../project/checkout.ts'
-import { Session } from '../../session/session.ts'
+import { ChatSession } from '../../session/chat-session.ts'
+import type { Session } from '../../session/session.ts'
 import { type Presence, presences } from '../../store/presence.ts'
 import { allSessions, lookUpSession, newestFirst, peek } from '../../store/session-index.ts'
 import type { SessionState } from '../../store/session-state.ts'
@@ -208,7 +209,8 @@ export class Hub {
   ): Promise<Session> {
     const caller = which.resume ? this.caller(which.resume) : new Caller()
     const tools = setup.tools?.map((tool) => caller.tool(tool))
-    const session = new Session(
+    // A terminal may attach to it.
+    const session = new ChatSession(
       { ...this.options, ...which, ownTools: tools, chosen: which.resume ? choicesOf(setup) : undefined },
       { attended: true, draws: true, interactive: setup.interactive, keepsId: true },
     )
@@ -278,7 +280,7 @@ export class Hub {
   /** Frees their memory, and their locks for the chat. */
   private closeIdle(): void {
     for (const [session, usedAt] of this.owned) {
-      const isInUse = session.summary().status !== 'idle' || session.runningJobs > 0
+      const isInUse = session.summary().status !== 'idle' || session.runningJobs > 0 || session.frontEnd.screen
       if (!isInUse && Date.now() - usedAt >= IDLE_MS) void this.release(session)
     }
     const isClosed = (id: string): boolean => !this.ifOpen(id) && !this.changing.has(id)

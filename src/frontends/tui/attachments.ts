@@ -1,7 +1,7 @@
 import { SLASH } from '../../core/messages.ts'
 import { formatBytes } from '../../core/text.ts'
 import type { Image } from '../../core/types.ts'
-import { readClipboard, readClipboardImage } from '../../system/clipboard.ts'
+import type { Pasted } from '../../system/clipboard.ts'
 import { asMentions } from './dropped.ts'
 import type { Editor } from './editor.ts'
 
@@ -30,14 +30,8 @@ export class Attachments {
     if (mentions) editor.replace(start, editor.cursor, (/\S$/.test(before) ? ' ' : '') + mentions)
   }
 
-  async pasteClipboard(): Promise<void> {
-    const found = await readClipboardImage()
-    if (!found) {
-      const text = await readClipboard().catch((error) => {
-        throw new Error(`Found nothing to paste. ${error.message}`)
-      })
-      return this.paste(String(text).replace(/\r\n?/g, '\n'))
-    }
+  async pasteClipboard(found?: Pasted): Promise<void> {
+    if (!found?.mediaType) return found && this.paste(String(found.bytes).replace(/\r\n?/g, '\n'))
     const { readImage } = await import('../../tools/image.ts')
     const { images = [] } = await readImage(found.mediaType, found.bytes).catch((error) => {
       throw new Error(`The clipboard's image is not attached: ${error.message}.`)

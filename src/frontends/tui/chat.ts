@@ -1,99 +1,107 @@
-import type { FrontEnd, SessionOptions } from '../../config/options.ts'
-import type { Stopped } from '../../core/errors.ts'
-import type { Input } from '../../core/types.ts'
-import { noModelOffer } from '../../models/resolve.ts'
-import { ChatSession } from '../../session/chat-session.ts'
-import type { Session } from '../../session/session.ts'
-import type { Command } from '../../settings/settings.ts'
-import { shortPath } from '../../system/paths.ts'
+import type { ChatSession } from '../../session/chat-session.ts'
 import { Controls } from './controls.ts'
-import { copy, handOver } from './desktop.ts'
 import { Display } from './display.ts'
 import { type InputEvent, InputParser } from './input.ts'
 import { layOut } from './layout.ts'
 import { Palette } from './palette.ts'
-import { ChatState } from './state.ts'
-import { Terminal } from './terminal.ts'
-
-interface Launch {
-  prompt: Input
-  /** Commands that belong to other front ends. */
-  commands(session: () => Session): Command[]
-  onStart(session: Session): void
-  onEnd(windDown: (cause?: Stopped) => Promise<unknown>): void
-}
+import { ChatState, type Peers } from './state.ts'
+import type { Tty } from './tty.ts'
 
 const FRAME_MS = 25
 const SPINNER_MS = 100
+const SLOW_START_MS = 400
 
-/** Ties the terminal to a session: input in, frames out. */
-class Chat {
-  readonly session: ChatSession
-  readonly display: Display
-  readonly quitting: Promise<void>
-  private readonly state: ChatState
+/** What a chat tells the one that keeps all of a session's. */
+export interface Owner extends Peers {
+  onUse(chat: Chat): void
+  onQuit(chat: Chat): void
+  onHangUp(chat: Chat): void
+}
+
+/** Ties a terminal to a session: input in, frames out. It outlasts the terminal, with its draft and its dialogs. */
+export class Chat {
+  readonly display = new Display()
+  readonly state: ChatState
+  /** Absent until the terminal has shown that it reports focus. */
+  focused?: boolean
+  seenAt = Date.now()
   private readonly controls: Controls
-  private readonly terminal: Terminal
-  private palette = new Palette({})
+  private palette?: Palette
   private timer?: NodeJS.Timeout
   private isDue = false
   /** Keys typed before the config has said what they mean. */
   private early?: InputEvent[] = []
 
-  constructor(options: SessionOptions, commands: Launch['commands']) {
-    let quit = (): void => {}
-    this.quitting = new Promise((resolve) => {
-      quit = resolve
-    })
-    const screen: FrontEnd['screen'] = {
-      quit,
-      copy: (text) => copy(this.display, text),
-      review: async (review) => (await import('./review/viewer.ts')).openViewer(this.state, review),
-      showHere: (text) => this.state.show({ type: 'notice', level: 'info', text }),
-      handOver: (argv, options) => handOver(this.display, argv, options).finally(() => this.draw()),
-      editor: () => this.state.luaEditor,
-      terminal: () => this.terminal,
-    }
-    const frontEnd = { attended: true, interactive: true, draws: true, screen, commands: commands(() => this.session) }
-    this.session = new ChatSession(options, frontEnd)
-    this.state = new ChatState(this.session, () => this.drawSoon())
-    this.display = new Display(() => this.draw())
-    this.terminal = new Terminal(this.display, this.state, () => this.draw())
-    this.controls = new Controls(this.state, this.display, quit)
-    this.listen(quit)
+  constructor(
+    private readonly session: ChatSession,
+    private readonly owner: Owner,
+  ) {
+    this.state = new ChatState(session, () => this.drawSoon(), owner)
+    this.controls = new Controls(this.state, this.display, () => owner.onQuit(this))
   }
 
-  async start({ prompt, onStart }: Launch): Promise<void> {
-    const { session, state } = this
+  connect(tty: Tty): void {
+    const parser = new InputParser((isFocused) => this.noteFocus(isFocused))
+    let reads = 0
+    let flushTimer: NodeJS.Timeout | undefined
+    tty.listen({
+      onChange: () => this.draw(),
+      onHangUp: () => this.owner.onHangUp(this),
+      onInput: (chunk) => {
+        clearTimeout(flushTimer)
+        const read = ++reads
+        // After a busy spell the timer is due before the rest of the sequence has been read.
+        const giveUp = (): unknown => setImmediate(() => read === reads && this.receive(parser.flush()))
+        const events = parser.read(chunk)
+        if (parser.patienceMs) flushTimer = setTimeout(giveUp, parser.patienceMs)
+        if (events.length > 0) this.owner.onUse(this)
+        if (this.early && events.some((event) => event.type === 'key' && event.name === 'ctrl+c'))
+          this.owner.onQuit(this)
+        this.receive(events)
+      },
+    })
+    this.display.connect(tty)
+    this.palette = this.focused = undefined
+    this.seenAt = Date.now()
+    if (!this.early) return this.draw()
     // Only for a config that is slow to load; otherwise the first frame is the finished one.
-    this.timer = setTimeout(() => this.draw(), 400)
+    this.timer = setTimeout(() => this.draw(), SLOW_START_MS)
     this.isDue = true
-    await session.start()
-    onStart(session)
-    if (session.options.resume === '') session.submit({ text: '/resume', generated: true })
-    if (!session.settings.model && !session.configProblem) session.notify('warning', noModelOffer())
-    if (prompt.text) session.submit(prompt)
-    await state.statuses.start()
+  }
+
+  /** The session has started. */
+  async begin(): Promise<void> {
+    await this.state.statuses.start()
     const early = this.early ?? []
     this.early = undefined
     this.receive(early)
   }
 
-  private listen(quit: () => void): void {
-    const parser = new InputParser((isFocused) => this.terminal.noteFocus(isFocused))
-    let reads = 0
-    let flushTimer: NodeJS.Timeout | undefined
-    process.stdin.setEncoding('utf8').on('end', quit).on('error', quit)
-    process.stdin.on('data', (chunk: string) => {
-      clearTimeout(flushTimer)
-      const read = ++reads
-      // After a busy spell the timer is due before the rest of the sequence has been read.
-      const giveUp = (): unknown => setImmediate(() => read === reads && this.receive(parser.flush()))
-      const events = parser.read(chunk)
-      if (parser.patienceMs) flushTimer = setTimeout(giveUp, parser.patienceMs)
-      if (this.early && events.some((event) => event.type === 'key' && event.name === 'ctrl+c')) quit()
-      this.receive(events)
-    })
+  /** A gain of focus proves little, since some multiplexers report one at the start and nothing after it. */
+  noteFocus(isFocused: boolean): void {
+    if (isFocused) this.seenAt = Date.now()
+    if (!isFocused || this.focused !== undefined) this.focused = isFocused
+  }
+
+  draw(): void {
+    const { display, state, session } = this
+    const { tty } = display
+    clearTimeout(this.timer)
+    this.isDue = false
+    // One that is behind asks for a frame once it has caught up.
+    if (!tty || tty.isBehind) return
+    const { theme, options } = session.settings
+    if (this.palette?.theme !== theme || this.early) this.palette = new Palette(theme, !tty.env.NO_COLOR)
+    display.fit()
+    display.useMouse(options.mouse)
+    display.useCursor(state.dialog ? undefined : state.luaEditor.appearance.shape)
+    const frame = layOut(state, display.width, display.height)
+    this.controls.buttons = frame.buttons
+    display.paint(frame, this.palette)
+    tty.noteDraft?.(state.unsent)
+    // Nothing ticks while Rille is idle.
+    if (state.busySince !== undefined && (!state.dialog || state.dialog.content.id === 'agent'))
+      this.timer = setTimeout(() => this.draw(), SPINNER_MS)
   }
 
   private receive(events: InputEvent[]): void {
@@ -109,45 +117,9 @@ class Chat {
   }
 
   private drawSoon(): void {
-    if (this.isDue) return
+    if (this.isDue || !this.display.tty) return
     this.isDue = true
     clearTimeout(this.timer)
     this.timer = setTimeout(() => this.draw(), FRAME_MS)
   }
-
-  private draw(): void {
-    const { display, state, session } = this
-    clearTimeout(this.timer)
-    this.isDue = false
-    const { theme, options } = session.settings
-    if (this.palette.theme !== theme || this.early) this.palette = new Palette(theme)
-    display.useMouse(options.mouse)
-    display.useCursor(state.dialog ? undefined : state.luaEditor.appearance.shape)
-    const frame = layOut(state, display.width, display.height)
-    this.controls.buttons = frame.buttons
-    display.paint(frame, this.palette)
-    // Nothing ticks while Rille is idle.
-    if (state.busySince !== undefined && (!state.dialog || state.dialog.content.id === 'agent'))
-      this.timer = setTimeout(() => this.draw(), SPINNER_MS)
-  }
-}
-
-export async function chat(options: SessionOptions, launch: Launch): Promise<number> {
-  const app = new Chat(options, launch.commands)
-  const { session, display } = app
-  launch.onEnd(async (cause) => {
-    await session.close(cause).finally(() => display.release())
-    const opened = session.isLoaded ? session.log : undefined
-    const { worktree, cwd } = options
-    if (worktree)
-      process.stdout.write(
-        `The work is in ${shortPath(cwd)}. Commit it there before you merge the branch ${worktree}.\n`,
-      )
-    const flags = `${worktree ? `--worktree ${worktree} ` : ''}--resume ${opened?.id}`
-    if (opened?.isSaved) process.stdout.write(`To resume this session: rille ${flags}\n`)
-  })
-  process.on('exit', () => display.release())
-  await Promise.race([app.start(launch), app.quitting])
-  await app.quitting
-  return 0
 }

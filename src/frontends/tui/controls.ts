@@ -2,7 +2,7 @@ import { oneLine, plural } from '../../core/text.ts'
 import type { Action } from '../../settings/screen.ts'
 import type { KeyFunction } from '../../settings/settings.ts'
 import { Attachments } from './attachments.ts'
-import { copy, editText, suspend } from './desktop.ts'
+import { copy, editText } from './desktop.ts'
 import type { Display, Point } from './display.ts'
 import { EDITING, editorWidth, isEditing } from './editing.ts'
 import type { Button } from './footer.ts'
@@ -78,14 +78,14 @@ export class Controls {
       this.state.editor.text === '' && !this.state.session.isBusy
         ? this.quit()
         : EDITING.delete_forward(this.state.editor),
-    suspend: () => suspend(this.display),
+    suspend: () => this.display.lend((tty) => tty.suspend()),
     complete: () => (this.state.completion.list ? this.state.completion.accept() : this.state.completion.update()),
     up: () => this.vertical(-1),
     down: () => this.vertical(1),
     search_history: () => this.searchHistory(),
-    external_editor: async () => this.setDraft(await editText(this.display, this.state.editor.value)),
+    external_editor: () => this.editDraft(),
     paste: async () => {
-      await this.attachments.pasteClipboard()
+      await this.attachments.pasteClipboard(await this.display.tty?.paste())
       this.state.typedAt = Date.now()
       this.state.completion.close()
     },
@@ -97,6 +97,13 @@ export class Controls {
     scroll_top: () => this.state.viewport.toStart(),
     scroll_bottom: () => this.state.viewport.toEnd(),
     redraw: () => this.display.clear(),
+  }
+
+  private async editDraft(): Promise<void> {
+    const { display, state } = this
+    // An editor that is quit with a failure cancels the edit, but not one whose terminal went away.
+    const keep = (saved: string): unknown => display.tty || this.setDraft(saved)
+    this.setDraft(await editText(display, state.editor.value, keep))
   }
 
   private setDraft(text: string): void {

@@ -6,8 +6,10 @@ import { lazy } from '../../core/async.ts'
 import { CURSOR_SHAPES, type CursorShape } from '../../settings/editor.ts'
 import { shipped } from '../../system/paths.ts'
 import { cellWidth, graphemes, isSimple } from './cells.ts'
+import { MODES_OFF, MODES_ON, mouseMode } from './modes.ts'
 import { INVERSE, type Palette, PLAIN } from './palette.ts'
 import { type Line, lineWidth, plainText } from './styled.ts'
+import type { Tty } from './tty.ts'
 
 export interface Point {
   row: number
@@ -21,28 +23,23 @@ export interface Frame {
   selection?: [Point, Point]
 }
 
-// Bracketed paste; both protocols for keys such as Shift+Enter, with kitty's naming the key in the base layout; a number
-// pad that types; focus reports; and no wrapping, in case a terminal measures an emoji otherwise.
-const MODES_ON = '\x1b[?2004h\x1b[>5u\x1b[>4;2m\x1b>\x1b[?1004h\x1b[?7l'
-const MODES_OFF = '\x1b[?2004l\x1b[<u\x1b[>4m\x1b[?1004l\x1b[?7h'
 const SAVE_TITLE = '\x1b[22;2t'
 const titled = (title: string): string => `\x1b]2;${title}\x1b\\`
 // Emptied first, for terminals that keep no stack of titles.
 const RESTORE_TITLE = `${titled('')}\x1b[23;2t`
-const mouseMode = (isOn: boolean): string =>
-  ['1000', '1002', '1006'].map((mode) => `\x1b[?${mode}${isOn ? 'h' : 'l'}`).join('')
 
 /** blessed compiles all of a terminal's few hundred capabilities at the start, and then uses a dozen. */
-function compileCapabilitiesLazily(): void {
+const compileCapabilitiesLazily = lazy(() => {
   const compile = Tput.prototype._compile
   Tput.prototype._compile = function (info, key, capability) {
     const compiled = lazy(() => compile.call(this, info, key, capability))
     if (typeof capability !== 'string') return compiled()
     return (parameters: unknown) => (compiled() as (parameters: unknown) => string).call(this, parameters)
   }
-}
+  return true
+})
 
-function openScreen(): Screen {
+function openScreen(write: (text: string) => void): Screen {
   compileCapabilitiesLazily()
   // blessed cannot read today's terminfo files, and falls back to 8 colours. The entry it ships suits them all.
   Tput.prototype._prefix = () => shipped('dist', 'xterm-256color')
@@ -56,12 +53,15 @@ function openScreen(): Screen {
   // Its key parser cannot serve, so it is given an input that never speaks.
   const screen = new Screen({
     input: new EventEmitter(),
+    output: Object.assign(new EventEmitter(), { writable: true, write }),
     terminal: 'xterm-256color',
     forceUnicode: true,
     fullUnicode: true,
   })
   if (TMUX) process.env.TMUX = TMUX
   screen.tput.brokenACS = true
+  // It has just drawn on a terminal that is not there yet.
+  screen.leave()
   return screen
 }
 
@@ -87,7 +87,9 @@ const selectedColumns = (row: number, [from, to]: [Point, Point]): [number, numb
 
 /** The terminal's screen. blessed holds its cells and writes what changed; it is given only the visible rows. */
 export class Display {
-  private readonly screen = openScreen()
+  /** Absent while no terminal is attached. */
+  tty?: Tty
+  private readonly screen = openScreen((text) => this.tty?.write(text))
   private readonly hadWideText: boolean[] = []
   /** False while another program has the terminal. */
   isHeld = false
@@ -95,11 +97,6 @@ export class Display {
   private cursorShape: CursorShape = 'default'
   private title?: string
   private rows: Line[] = []
-
-  constructor(onResize: () => void) {
-    this.screen.on('resize', onResize)
-    this.take()
-  }
 
   get width(): number {
     return this.screen.cols
@@ -109,30 +106,37 @@ export class Display {
     return this.screen.rows
   }
 
-  /** Takes over the terminal. */
-  take(): void {
-    if (this.isHeld) return
-    this.isHeld = true
-    const { program } = this.screen
-    // A resize goes unreported while another program has the terminal, and a new pseudo-terminal may have no size.
-    const [columns, rows] = process.stdout.getWindowSize()
-    program.cols = columns || 80
-    program.rows = rows || 24
-    this.screen.enter()
-    this.screen.realloc()
-    process.stdin.setRawMode(true).resume()
-    this.write(MODES_ON + (this.wantsMouse ? mouseMode(true) : ''))
-    if (this.title) this.write(SAVE_TITLE + titled(this.title))
+  connect(tty: Tty): void {
+    this.tty = tty
+    this.take()
   }
 
-  /** Leaves the terminal as it was found. */
-  release(): void {
-    if (!this.isHeld) return
-    this.useCursor('default')
-    this.isHeld = false
-    this.write(MODES_OFF + mouseMode(false) + (this.title ? RESTORE_TITLE : ''))
-    this.screen.leave()
-    process.stdin.setRawMode(false).pause()
+  disconnect(): Tty | undefined {
+    const { tty } = this
+    this.release()
+    this.tty = undefined
+    return tty
+  }
+
+  /** Leaves the terminal as it was found, for as long as `use` takes. */
+  async lend<T>(use: (tty: Tty) => Promise<T>): Promise<T> {
+    const { tty } = this
+    if (!tty || !this.isHeld) throw new Error(tty ? 'Another program has the terminal.' : 'No terminal is attached.')
+    this.release()
+    try {
+      return await use(tty)
+    } finally {
+      this.take()
+    }
+  }
+
+  /** Follows the terminal's size. */
+  fit(): void {
+    const { program } = this.screen
+    const [columns, rows] = this.tty?.size ?? []
+    if (!this.isHeld || !columns || !rows || (columns === program.cols && rows === program.rows)) return
+    ;[program.cols, program.rows] = [columns, rows]
+    this.screen.realloc()
   }
 
   useMouse(wanted: boolean): void {
@@ -213,5 +217,26 @@ export class Display {
       .map((line) => line.slice(margin))
       .join('\n')
       .trim()
+  }
+
+  private take(): void {
+    const { tty, screen } = this
+    if (this.isHeld || !tty) return
+    this.isHeld = true
+    ;[screen.program.cols, screen.program.rows] = tty.size
+    screen.enter()
+    screen.realloc()
+    tty.setRaw(true)
+    this.write(MODES_ON + (this.wantsMouse ? mouseMode(true) : ''))
+    if (this.title) this.write(SAVE_TITLE + titled(this.title))
+  }
+
+  private release(): void {
+    if (!this.isHeld) return
+    this.useCursor('default')
+    this.isHeld = false
+    this.write(MODES_OFF + mouseMode(false) + (this.title ? RESTORE_TITLE : ''))
+    this.screen.leave()
+    this.tty?.setRaw(false)
   }
 }

@@ -11,7 +11,7 @@ function offsetOf(bytes: Buffer, position: number): number {
 
 /** The editor as Lua sees it, in bytes. */
 export class LuaEditor implements EditorAccess {
-  private chosen?: { shape?: CursorShape; label?: string; owner: AbortSignal }
+  private shared: { chosen?: { shape?: CursorShape; label?: string; owner: AbortSignal } } = {}
 
   constructor(
     private readonly editor: Editor,
@@ -20,7 +20,13 @@ export class LuaEditor implements EditorAccess {
 
   /** What the config in force has asked for. */
   get appearance(): { shape?: CursorShape; label?: string } {
-    return this.chosen?.owner.aborted === false ? this.chosen : {}
+    const { chosen } = this.shared
+    return chosen?.owner.aborted === false ? chosen : {}
+  }
+
+  /** Lua knows of one editor, so its mode is the same in every terminal. */
+  shareAppearance(other: LuaEditor): void {
+    this.shared = other.shared
   }
 
   get({ unfold }: { unfold?: boolean }): EditorState {
@@ -46,7 +52,7 @@ export class LuaEditor implements EditorAccess {
     }
     if (cursor !== undefined) editor.moveTo(offset(cursor))
     editor.selection = selection && { start: offset(selection.from), end: offset(selection.to + 1) }
-    this.chosen = {
+    this.shared.chosen = {
       shape: cursor_shape ?? appearance.shape,
       label: oneLine(label ?? appearance.label ?? '', 30),
       owner,

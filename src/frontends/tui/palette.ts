@@ -20,7 +20,10 @@ function colorNumber(word: string): number {
 export class Palette {
   private readonly attributes = new Map<string, number>()
 
-  constructor(readonly theme: Readonly<Record<string, string>>) {}
+  constructor(
+    readonly theme: Readonly<Record<string, string>>,
+    private readonly hasColor = true,
+  ) {}
 
   attribute(styles: readonly Style[]): number {
     const key = styles.join()
@@ -39,7 +42,7 @@ export class Palette {
     for (const [index, word] of words.entries()) {
       if (word in FLAGS) flags |= FLAGS[word] ?? 0
       // A job's terminal has styles that this screen lacks, such as italic.
-      else if (word === 'on' || process.env.NO_COLOR || Number.isNaN(colorNumber(word))) continue
+      else if (word === 'on' || !this.hasColor || Number.isNaN(colorNumber(word))) continue
       else if (words[index - 1] === 'on') background = colorNumber(word)
       else foreground = colorNumber(word)
     }

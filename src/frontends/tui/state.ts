@@ -4,6 +4,7 @@ import type { Answer, EventOf, Question, SessionEvent } from '../../core/types.t
 import type { ChatSession } from '../../session/chat-session.ts'
 import { eventsOf } from '../../store/replay.ts'
 import { describeGoal } from '../../view/goal.ts'
+import type { View } from '../../view/items.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../view/view.ts'
 import { Completion } from './completion.ts'
 import { type Content, Dialog } from './dialog.ts'
@@ -21,6 +22,12 @@ import { Window } from './window.ts'
 /** A question waits for a pause this long in the typing, so that keys meant for the draft cannot answer it. */
 const TYPING_PAUSE_MS = 700
 const FLASH_MS = 2000
+
+/** The chats of one session. */
+export interface Peers {
+  /** Whether this is the one that was used last. */
+  isCurrent(state: ChatState): boolean
+}
 
 /** All that the chat shows, kept up to date from the session's events. */
 export class ChatState {
@@ -47,6 +54,7 @@ export class ChatState {
   constructor(
     readonly session: ChatSession,
     readonly redraw: () => void,
+    private readonly peers: Peers,
   ) {
     this.viewport = new Viewport(this.transcript, redraw)
     this.completion = new Completion(session.completer, this.editor, redraw)
@@ -59,6 +67,25 @@ export class ChatState {
     this.transcript.follow(this.view)
     this.apply(event)
     this.redraw()
+  }
+
+  /** For a terminal that joins late. */
+  catchUp(view: View): void {
+    this.view = view
+    this.transcript.show(view.items)
+    if (view.session) this.follow({ type: 'session.updated', session: view.session })
+    for (const { id } of view.windows) this.showWindow(id)
+    for (const question of this.session.openQuestions) this.showQuestion(question)
+  }
+
+  /** All that has been typed here and not sent. */
+  get unsent(): string {
+    return [this.editor.value, this.dialog?.typed].filter(Boolean).join('\n\n')
+  }
+
+  /** Puts a text in front of the draft. */
+  giveBack(text: string): void {
+    if (text) this.editor.set([text, this.editor.value].filter(Boolean).join('\n\n'))
   }
 
   get dialog(): Overlay | undefined {
@@ -119,7 +146,7 @@ export class ChatState {
       case 'agent.event':
         return void (event.event.type === 'message' && this.statuses.refreshLater())
       case 'input.returned':
-        if (!event.client) this.editor.set([event.text, this.editor.value].filter(Boolean).join('\n\n'))
+        if (!event.client && this.peers.isCurrent(this)) this.giveBack(event.text)
         return
       case 'question':
         return this.showQuestion(event.question)
@@ -132,7 +159,8 @@ export class ChatState {
       case 'window':
         return this.showWindow(event.window.id)
       case 'report':
-        if (event.title) this.open({ id: event.title, kind: 'report', title: event.title, detail: event.text })
+        if (event.title && this.peers.isCurrent(this))
+          this.open({ id: event.title, kind: 'report', title: event.title, detail: event.text })
         return
       case 'goal.changed':
         if (this.dialog?.content.id === 'Goal' && event.goal) this.dialog.content.detail = describeGoal(event.goal)

@@ -1,10 +1,21 @@
-// Reaches a user who is looking elsewhere. It uses only terminal sequences, so it works through tmux and SSH.
+// Reaches a user who is looking elsewhere. While there is a terminal it uses only its sequences, which pass through tmux and SSH.
 
 import { inert, oneLine } from '../../core/text.ts'
 import type { TerminalAccess } from '../../settings/terminal.ts'
+import { notifyDesktop } from '../../system/desktop-notification.ts'
 import { copy, editFile, editText } from './desktop.ts'
 import type { Display } from './display.ts'
 import type { ChatState } from './state.ts'
+
+/** One terminal's chat. */
+interface Shown {
+  display: Display
+  state: ChatState
+  focused?: boolean
+  seenAt: number
+  noteFocus(isFocused: boolean): void
+  draw(): void
+}
 
 const BELL = '\x07'
 const osc = (content: string): string => `\x1b]${content}\x1b\\`
@@ -14,8 +25,8 @@ const plain = (text: string, max: number): string =>
   oneLine(inert(text).replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' '), max)
 
 /** One protocol only, since a terminal that knows two would notify twice. */
-function notification(title: string, body: string): string {
-  const { TERM = '', TERM_PROGRAM, LC_TERMINAL, KITTY_WINDOW_ID, TMUX } = process.env
+function notification(title: string, body: string, env: NodeJS.ProcessEnv = {}): string {
+  const { TERM = '', TERM_PROGRAM, LC_TERMINAL, KITTY_WINDOW_ID, TMUX } = env
   const isInTmux = Boolean(TMUX) || TERM.startsWith('tmux')
   // The Linux console may print what it does not know, and GNU screen passes none of these on.
   if (!isInTmux && /^(linux|screen)/.test(TERM)) return ''
@@ -30,58 +41,57 @@ function notification(title: string, body: string): string {
 }
 
 export class Terminal implements TerminalAccess {
-  private focused?: boolean
-  private seenAt = Date.now()
+  title?: string
 
-  constructor(
-    private readonly display: Display,
-    private readonly state: ChatState,
-    private readonly redraw: () => void,
-  ) {}
-
-  /** A gain of focus proves little, since some multiplexers report one at the start and nothing after it. */
-  noteFocus(isFocused: boolean): void {
-    if (isFocused) this.seenAt = Date.now()
-    if (!isFocused || this.focused !== undefined) this.focused = isFocused
-  }
+  constructor(private readonly chats: { all: Shown[]; attached: Shown[]; current: Shown }) {}
 
   presence(): ReturnType<TerminalAccess['presence']> {
-    return { focused: this.focused, idle_ms: Date.now() - this.seenAt }
+    const { focused, seenAt, display } = this.chats.attached.find((chat) => chat.focused) ?? this.chats.current
+    return { focused: display.tty ? focused : false, idle_ms: Date.now() - seenAt }
   }
 
   setTitle(title: string | undefined): void {
-    this.display.useTitle(title && plain(title, 100))
+    this.title = title && plain(title, 100)
+    for (const { display } of this.chats.all) display.useTitle(this.title)
   }
 
   copy(text: string): Promise<void> {
-    return copy(this.display, text)
+    return copy(this.chats.current.display, text)
   }
 
-  notify(title: string, body: string): void {
+  notify(given: string, text: string): void {
+    const { attached } = this.chats
+    const [title, body] = [plain(given, 100), plain(text, 200)]
+    if (attached.length === 0) notifyDesktop(title, body)
     // It could land in the middle of another program's sequence.
-    if (this.display.isHeld) this.display.write(notification(plain(title, 100), plain(body, 200)) + BELL)
+    for (const { display } of attached)
+      if (display.isHeld) display.write(notification(title, body, display.tty?.env) + BELL)
   }
 
   edit(text: string): Promise<string> {
-    return editText(this.display, text).finally(() => this.comeBack())
+    return this.away((display) => editText(display, text))
   }
 
   editFile(path: string): Promise<void> {
-    return editFile(this.display, path).finally(() => this.comeBack())
+    return this.away((display) => editFile(display, path))
   }
 
   async showAgent(id: string): Promise<void> {
     const { openAgentViewer } = await import('./agent-viewer.ts')
-    openAgentViewer(this.state, id)
+    openAgentViewer(this.chats.current.state, id)
   }
 
   async showJob(id: string): Promise<void> {
     const { openJobViewer } = await import('./job-viewer.ts')
-    await openJobViewer(this.state, id)
+    await openJobViewer(this.chats.current.state, id)
   }
 
-  private comeBack(): void {
-    this.noteFocus(true)
-    this.redraw()
+  /** For work that takes the user away from the chat, and then brings them back. */
+  away<T>(work: (display: Display) => Promise<T>): Promise<T> {
+    const chat = this.chats.current
+    return work(chat.display).finally(() => {
+      chat.noteFocus(true)
+      chat.draw()
+    })
   }
 }

@@ -1,5 +1,5 @@
 import { MODES, REASONING_LEVELS } from '../../core/enums.ts'
-import { DEFAULT_OPTIONS, type Draft, type Options } from '../../settings/settings.ts'
+import { DEFAULT_OPTIONS, type Draft, HANGUP_CHOICES, type Options } from '../../settings/settings.ts'
 import { declare } from './declare.ts'
 import * as t from './types.ts'
 
@@ -19,6 +19,10 @@ const OPTIONS: { [Name in keyof Options]: [t.Type<Options[Name]>, string] } = {
   checkpoints: [t.boolean, 'Keep what `/undo` needs to restore files.'],
   notifications: [t.boolean, 'Notify when Rille finishes or needs an answer while you are away.'],
   terminal_title: [t.boolean, "Show the session's state in the terminal's title."],
+  on_hangup: [
+    t.oneOf(HANGUP_CHOICES),
+    'What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode.',
+  ],
   companion: [t.boolean, 'Let [the Companion](companion.md) drive every chat, as `/companion` does for one.'],
   other_tools_dirs: [t.boolean, "Read the `.agents` folders and [Claude Code's setup](switching.md)."],
   mouse: [t.boolean, 'Take the mouse for scrolling, buttons and selecting.'],

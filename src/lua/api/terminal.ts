@@ -37,7 +37,7 @@ export const terminal: Group = {
     }),
     declare({
       name: 'terminal.notify',
-      doc: 'Rings the bell, and asks the terminal for a desktop notification in plain text. Outside the chat it does nothing.',
+      doc: 'Rings the bell, and asks the terminal for a desktop notification in plain text. With no terminal attached, it asks the desktop itself. Outside the chat it does nothing.',
       example: "agent.terminal.notify('Build', 'It is green again.')",
       params: { title: t.text, body: t.string },
       when: 'live',
@@ -63,6 +63,18 @@ export const terminal: Group = {
       waits: true,
       fallible: true,
       run: ({ host }, { path }) => terminalOf(host).editFile(resolvePath(host.cwd, path)),
+    }),
+    declare({
+      name: 'terminal.attach',
+      doc: "Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails outside the chat.",
+      example:
+        'local found = agent.session.list_sessions()[2]\nif found and agent.ui.has_screen then agent.terminal.attach(found.session.id) end',
+      params: { id: t.matching(/^\w[\w-]*$/, "a session's id") },
+      when: 'live',
+      waits: true,
+      fallible: true,
+      run: ({ host }, { id }) =>
+        host.screen?.attachTo(id) ?? Promise.reject(new Error('There is no terminal outside the chat.')),
     }),
     declare({
       name: 'terminal.show_agent',

@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { announce, enter, leave } from '../lifecycle.ts'
-import { openLog, type Target } from '../logs.ts'
+import { Attaching, openLog, type Target } from '../logs.ts'
 import type { Call } from './action.ts'
 
 /** Leaves this session for a new one, a saved one, or a copy of this one. Gives its id. */
@@ -21,8 +21,14 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', 'That is this session.')
     return log.id
   }
+  const next = await openLog(call, target, scope).catch((error) =>
+    error instanceof Attaching ? undefined : Promise.reject(error),
+  )
+  if (!next) {
+    if (target.reason === 'resume') await frontEnd.screen?.attachTo(target.id)
+    return log.id
+  }
   goals.active?.pause('you left the session')
-  const next = await openLog(call, target, scope)
   const running = main.jobs.all.filter((job) => job.isRunning).length
   await leave(call)
   if (next.reason === 'new') next.log.record({ type: 'choices', ...config.preferences.chosen })

@@ -3,6 +3,7 @@
 import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
 import type { Command } from '../../settings/settings.ts'
+import { isKeeping } from '../../system/keeping.ts'
 import type { Invocation } from '../actions/action.ts'
 import { type Parts, partsFor } from '../parts.ts'
 
@@ -78,6 +79,17 @@ const NATIVE: Native[] = [
     run: async ({ config, events, text, scope }) => events.report('', await config.current.evaluate(text, scope)),
   },
   { name: 'reload', description: 'Load config.lua again', run: ({ config, scope }) => config.reload(scope) },
+  {
+    name: 'detach',
+    description: 'Leave the session working, and get the shell back',
+    immediate: true,
+    run({ frontEnd, scope }) {
+      if (!frontEnd.screen || scope.command?.client) throw new UsageError('/detach needs the chat, in a terminal.')
+      if (!isKeeping()) throw new UsageError('With --no-session there would be no way back, so the session stays here.')
+      // Later, so that this command does not pass for work that has to go on.
+      setImmediate(frontEnd.screen.detach)
+    },
+  },
   { name: 'quit', description: 'Leave Rille', immediate: true, run: ({ frontEnd }) => frontEnd.screen?.quit() },
 ]
 

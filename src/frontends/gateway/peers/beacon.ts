@@ -1,13 +1,15 @@
-import { randomBytes } from 'node:crypto'
+import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { mkdtempSync, rmSync } from 'node:fs'
-import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import type { Duplex } from 'node:stream'
 import { lazy, randomId } from '../../../core/async.ts'
 import { messageOf } from '../../../core/errors.ts'
 import type { SessionEvent, Summary } from '../../../core/types.ts'
+import { ChatSession } from '../../../session/chat-session.ts'
 import type { Session } from '../../../session/session.ts'
-import { presences } from '../../../store/presence.ts'
+import { ATTACH_PROTOCOL, presences } from '../../../store/presence.ts'
 import { privateDir } from '../../../system/data-file.ts'
 import { liveDir } from '../../../system/paths.ts'
 import { needsOf } from '../needs.ts'
@@ -33,7 +35,7 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.writeHead(503, { 'content-type': 'application/json' }).end(JSON.stringify({ error: { message } }))
 }
 
-/** Lets this user's gateways see a session that this process runs. The code that serves it loads when one looks. */
+/** Lets this user's gateways and terminals reach a session that this process runs. The code that serves it loads when one looks. */
 export class Beacon {
   /** Set by /companion, over the option of that name. */
   private choice?: boolean
@@ -44,8 +46,8 @@ export class Beacon {
   private written = ''
   private pacer?: NodeJS.Timeout
   private hasEnded = false
-  /** The reply so far, for the first gateway that looks. */
-  private underWay?: SessionEvent[] = []
+  /** The reply so far, for whoever comes in the middle of it. */
+  private readonly underWay: SessionEvent[] = []
 
   private constructor(private readonly session: Session) {
     this.id = session.log.id
@@ -63,7 +65,14 @@ export class Beacon {
   /** Whether a gateway may drive the session, and not only watch it. */
   get isShared(): boolean {
     const { frontEnd, settings } = this.session
-    return frontEnd.screen !== undefined && (this.choice ?? settings.options.companion)
+    // In the background, there was no terminal to run /companion in.
+    return this.isChat && (this.choice ?? (settings.options.companion || frontEnd.inBackground === true))
+  }
+
+  /** A gateway's session has a screen too, while a terminal is attached. */
+  private get isChat(): boolean {
+    const { screen, keepsId } = this.session.frontEnd
+    return screen !== undefined && !keepsId
   }
 
   /** As another process's gateway lists it. */
@@ -71,7 +80,8 @@ export class Beacon {
     const { session, follows } = this
     return {
       ...session.summary(),
-      open_in: session.frontEnd.screen ? 'terminal' : 'program',
+      open_in: this.isChat ? 'terminal' : 'program',
+      detached: (this.isChat && !session.frontEnd.screen?.isAttached()) || undefined,
       view_only: this.isShared ? undefined : true,
       ...needsOf(session),
       follows: follows.length > 0 ? follows : undefined,
@@ -90,9 +100,9 @@ export class Beacon {
       this.follows = [...this.follows.filter((each) => each !== id), this.id].slice(-MAX_FOLLOWED)
       this.id = id
     }
-    if (event.type === 'message' || event.type === 'retry' || event.type === 'turn.end') this.underWay?.splice(0)
+    if (event.type === 'message' || event.type === 'retry' || event.type === 'turn.end') this.underWay.splice(0)
     if (event.type === 'text.delta' || event.type === 'reasoning.delta' || event.type === 'tool.start')
-      this.underWay?.push(event)
+      this.underWay.push(event)
     if (event.type === 'session.updated' || event.type === 'queue') this.publish()
     else if (event.type === 'message' || event.type === 'goal.changed' || event.type === 'agent.event')
       this.pacer ??= setTimeout(() => this.publish(), PACE_MS).unref()
@@ -109,7 +119,8 @@ export class Beacon {
     try {
       if (isBlank) return presences.remove(this.id)
       this.listening ??= this.listen()
-      presences.write(this.id, { socket: this.listening.socket, token: this.token, summary })
+      const attach = this.session instanceof ChatSession ? ATTACH_PROTOCOL : undefined
+      presences.write(this.id, { socket: this.listening.socket, token: this.token, attach, summary })
     } catch (error) {
       this.giveUp(error)
     }
@@ -118,9 +129,7 @@ export class Beacon {
   private listen(): { server: Server; socket: string } {
     const routes = lazy(async (): Promise<RequestListener> => {
       const { servePeer } = await import('./serve.ts')
-      const underWay = this.underWay ?? []
-      this.underWay = undefined
-      return servePeer(this.session, { token: this.token, underWay, summary: () => this.summary })
+      return servePeer(this.session, { token: this.token, underWay: this.underWay, summary: () => this.summary })
     })
     const socket = socketPath()
     const server = createServer((request, response) =>
@@ -129,8 +138,21 @@ export class Beacon {
         (error) => refuse(response, error),
       ),
     )
+    server.on('upgrade', (request, socket) => this.admitTerminal(request, socket).catch(() => socket.destroy()))
     server.on('error', (error) => this.giveUp(error))
     return { server: server.listen(socket).unref(), socket }
+  }
+
+  private async admitTerminal({ headers }: IncomingMessage, socket: Duplex): Promise<void> {
+    const { session } = this
+    socket.on('error', () => {})
+    // It throws if the lengths differ.
+    const isOwner = timingSafeEqual(Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${this.token}`))
+    if (!isOwner || headers.upgrade !== ATTACH_PROTOCOL || !(session instanceof ChatSession))
+      return void socket.destroy()
+    const { serveTerminal } = await import('../../tui/attach/serve.ts')
+    socket.write(`HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: ${ATTACH_PROTOCOL}\r\n\r\n`)
+    serveTerminal(session, socket, () => this.underWay)
   }
 
   /** The session itself goes on, so only someone who has shared it needs to know. */
@@ -141,7 +163,6 @@ export class Beacon {
 
   private end(): void {
     this.hasEnded = true
-    this.underWay = undefined
     presences.remove(this.id)
     if (!this.listening) return
     const { server, socket } = this.listening
