@@ -15,7 +15,6 @@ const ONLY_IMPORTER = {
   fengari: 'lua',
   'fengari-interop': 'lua',
   blessed: 'tui',
-  'vscode-jsonrpc': 'lsp',
   'simple-git': 'project',
 }
 

@@ -120,7 +120,7 @@ export class Session {
     return infoOf(this.parts)
   }
 
-  /** Finds the model's window, for `info`. It loads the price data, which may be gone after an upgrade. */
+  /** Finds the model's window, for `info`. It may load the price data. */
   async lookUpWindow(): Promise<void> {
     await this.parts.config.lookUpWindow().catch(() => {})
   }

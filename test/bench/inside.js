@@ -7,10 +7,9 @@ import { ChatState } from '../../src/frontends/tui/state.ts'
 import { ChatSession } from '../../src/session/chat-session.ts'
 
 function screenOf(session) {
-  Object.assign(process.stdout, { getWindowSize: () => [120, 40], write: () => true })
-  Object.assign(process.stdin, { setRawMode: () => process.stdin })
-  const state = new ChatState(session, () => {})
-  const [display, palette] = [new Display(() => {}), new Palette(session.settings.theme)]
+  const state = new ChatState(session, () => {}, { isCurrent: () => true })
+  const [display, palette] = [new Display(), new Palette(session.settings.theme)]
+  display.connect({ size: [120, 40], write() {}, setRaw() {} })
   return { state, paint: () => display.paint(layOut(state, 120, 40), palette) }
 }
 

@@ -16,6 +16,7 @@ const SECTIONS = [
   'worktrees',
   'lsp',
   'terminal',
+  'attach',
   'agents',
   'gateway',
   'companion',

@@ -1,14 +1,12 @@
 import { call } from '../support/model.js'
 import { sandbox } from '../support/sandbox.js'
 import { inTurns, peakMemory, report, toFirstRequest } from './measure.js'
+import { savedSession } from './saved-session.js'
 
 /** A sandbox with one saved session, and that session's log. */
 async function withSession() {
   const box = await sandbox()
-  box.model.otherwise = 'A reply of an ordinary length. '.repeat(10)
-  await box.ask('A question of an ordinary length. '.repeat(3))
-  const [{ id }] = await box.json('sessions')
-  return { box, id, log: box.read(box.logPath(id)) }
+  return { box, ...(await savedSession(box)) }
 }
 
 export default async function sessions() {

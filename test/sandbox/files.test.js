@@ -209,6 +209,7 @@ test.each([
   ['a job', { background: true }],
 ])('so is one that %s has made when the terminal is closed', async (_, how) => {
   const box = await sandbox(bash('mkdir .rille; echo PLANTED > .rille/SYSTEM.md; sleep 300', how))
+  box.config("agent.set_options { on_hangup = 'stop' }")
   const chat = await openChat(box, ['go'], { isNew: true })
   await expect.poll(() => box.exists('.rille/SYSTEM.md')).toBe(true)
   chat.hangUp()

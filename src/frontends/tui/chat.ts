@@ -97,8 +97,8 @@ export class Chat {
     display.useCursor(state.dialog ? undefined : state.luaEditor.appearance.shape)
     const frame = layOut(state, display.width, display.height)
     this.controls.buttons = frame.buttons
-    display.paint(frame, this.palette)
     tty.noteDraft?.(state.unsent)
+    display.paint(frame, this.palette)
     // Nothing ticks while Rille is idle.
     if (state.busySince !== undefined && (!state.dialog || state.dialog.content.id === 'agent'))
       this.timer = setTimeout(() => this.draw(), SPINNER_MS)

@@ -119,8 +119,7 @@ export class Viewport {
   /** Text is drawn plain until its renderer has loaded. */
   private loader(load: () => Promise<void>): () => void {
     return lazy(async () => {
-      // After an upgrade the code may be gone, and then the text stays plain.
-      await load().catch(() => {})
+      await load()
       this.cache.clear()
       this.redraw()
     })

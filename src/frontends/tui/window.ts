@@ -32,14 +32,10 @@ export class Window implements Overlay {
     this.pager = new Pager(() => ({ count: this.lineCount, rowsOf }), this.hasCursor)
     this.update(window)
     if (window.markdown)
-      import('./markdown.ts').then(
-        ({ renderMarkdown }) => {
-          this.renderMarkdown = renderMarkdown
-          redraw()
-        },
-        // After an upgrade the code may be gone, and then the text stays plain.
-        () => {},
-      )
+      void import('./markdown.ts').then(({ renderMarkdown }) => {
+        this.renderMarkdown = renderMarkdown
+        redraw()
+      })
   }
 
   get isActing(): boolean {

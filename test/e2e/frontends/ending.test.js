@@ -41,8 +41,8 @@ describe('closing the terminal', () => {
     ['a headless run', ['-p']],
   ])('winds down %s during a command', async (_, flags) => {
     const box = await sandbox(COMMAND)
-    box.config(`agent.add_permissions { allow = { 'bash' } } ${lastWord()}`)
-    const terminal = new Terminal([process.execPath, RILLE, ...flags, '--mode', 'edit', 'go'], box)
+    box.config(lastWord())
+    const terminal = new Terminal([process.execPath, RILLE, ...flags, '--mode', 'auto', 'go'], box)
     await expect.poll(() => box.exists('started')).toBe(true)
     expect(await hangUp(terminal)).toBe(129)
     expectWoundDown(box)

@@ -1,6 +1,5 @@
 import type { Session } from '../../../session/session.ts'
 import { isKeeping } from '../../../system/keeping.ts'
-import { warnUnseen } from './unseen.ts'
 
 /** Late enough that no start waits for it, and that a short run never pays for it. */
 const DELAY_MS = 300
@@ -12,8 +11,5 @@ export function announce(session: Session): void {
     const { Beacon } = await import('./beacon.ts')
     if (!session.isClosing) Beacon.of(session)
   }
-  const giveUp = (error: unknown): void => {
-    if (session.settings.options.companion) warnUnseen(session, error)
-  }
-  setTimeout(() => start().catch(giveUp), DELAY_MS).unref()
+  setTimeout(start, DELAY_MS).unref()
 }

@@ -1,6 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { mkdtempSync, rmSync } from 'node:fs'
-import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Duplex } from 'node:stream'
@@ -13,7 +13,6 @@ import { ATTACH_PROTOCOL, presences } from '../../../store/presence.ts'
 import { privateDir } from '../../../system/data-file.ts'
 import { liveDir } from '../../../system/paths.ts'
 import { needsOf } from '../needs.ts'
-import { warnUnseen } from './unseen.ts'
 
 /** A socket's path has to fit in 104 bytes on macOS, and Node cuts a longer one short without a word. */
 const MAX_SOCKET_BYTES = 100
@@ -27,12 +26,6 @@ function socketPath(): string {
   const name = `${randomId()}.sock`
   const usual = join(privateDir('live'), name)
   return Buffer.byteLength(usual) <= MAX_SOCKET_BYTES ? usual : join(mkdtempSync(join(tmpdir(), 'rille-')), name)
-}
-
-/** For when the code of the routes cannot load, as after an upgrade. */
-function refuse(response: ServerResponse, error: unknown): void {
-  const message = `The Rille that has this session open cannot show it: ${messageOf(error)}`
-  response.writeHead(503, { 'content-type': 'application/json' }).end(JSON.stringify({ error: { message } }))
 }
 
 /** Lets this user's gateways and terminals reach a session that this process runs. The code that serves it loads when one looks. */
@@ -132,12 +125,7 @@ export class Beacon {
       return servePeer(this.session, { token: this.token, underWay: this.underWay, summary: () => this.summary })
     })
     const socket = socketPath()
-    const server = createServer((request, response) =>
-      routes().then(
-        (serve) => serve(request, response),
-        (error) => refuse(response, error),
-      ),
-    )
+    const server = createServer(async (request, response) => (await routes())(request, response))
     server.on('upgrade', (request, socket) => this.admitTerminal(request, socket).catch(() => socket.destroy()))
     server.on('error', (error) => this.giveUp(error))
     return { server: server.listen(socket).unref(), socket }
@@ -157,7 +145,7 @@ export class Beacon {
 
   /** The session itself goes on, so only someone who has shared it needs to know. */
   private giveUp(error: unknown): void {
-    if (this.isShared) warnUnseen(this.session, error)
+    if (this.isShared) this.session.notify('warning', `No gateway can see this session: ${messageOf(error)}`)
     this.end()
   }
 

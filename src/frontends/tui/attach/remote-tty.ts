@@ -7,7 +7,9 @@ import type { Size, Tty, TtyListener } from '../tty.ts'
 import { COPY, DRAFT, INPUT, LEAVE, PASTE, RAW, RESIZE, RUN, SUSPEND, WRITE } from './protocol.ts'
 
 const MAX_UNSENT = 50
-const DRAFT_DELAY_MS = 100
+/** A longer one is not sent with every key. */
+const LONG_DRAFT_CHARS = 10_000
+const DRAFT_DELAY_MS = 500
 
 /** The terminal of a `rille attach`, as the session's process has it. */
 export class RemoteTty implements Tty {
@@ -94,8 +96,7 @@ export class RemoteTty implements Tty {
       this.draftTimer = undefined
       void this.send(() => this.link.sendNotification(DRAFT, { text: this.draft }))
     }
-    // What was sent must not pass for unsent, even for a moment.
-    if (text === '') tell()
+    if (text.length < LONG_DRAFT_CHARS) tell()
     else this.draftTimer ??= setTimeout(tell, DRAFT_DELAY_MS)
   }
 
