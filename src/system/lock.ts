@@ -11,7 +11,8 @@ const LAPSE_MS = 10 * RENEW_MS
 
 export function isAlive(pid: number): boolean {
   try {
-    return process.kill(pid, 0)
+    // One that has ended stays a zombie until its parent notices, and in a container that may be never.
+    return process.kill(pid, 0) && !/\) Z [^)]*$/.test(textOf(`/proc/${pid}/stat`) ?? '')
   } catch (error) {
     return codeOf(error) === 'EPERM'
   }
