@@ -36,7 +36,10 @@ export async function startInBackground(options: SessionOptions, prompt: Input, 
   })
   const [{ id = '', warnings, error }] = (await Promise.race([once(child, 'message'), died])) as [Report]
   for (const warning of warnings) printError(warning)
-  if (error) throw new (error.isUsage ? UsageError : Error)(error.message)
+  if (error) {
+    await died.catch(() => {})
+    throw new (error.isUsage ? UsageError : Error)(error.message)
+  }
   print(id)
   if (process.stderr.isTTY) printError(`To follow it: rille attach ${id}`)
   return EXIT.done

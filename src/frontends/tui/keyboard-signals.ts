@@ -2,13 +2,13 @@
 
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const
 /** On a busy machine, Node can report a program's end before the signal that caused it. */
-const LATE_SIGNAL_MS = 1000
+export const LATE_SIGNAL_MS = 1000
 
 let holds = 0
 let restorers: (() => void)[] = []
 
 /** Sets a signal's listeners aside, and gives the function that puts them back. */
-function setAside(signal: NodeJS.Signals): () => void {
+export function setAside(signal: NodeJS.Signals): () => void {
   const ignore = (): void => {}
   const listeners = process.listeners(signal)
   process.on(signal, ignore)

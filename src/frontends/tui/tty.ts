@@ -4,7 +4,7 @@ import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Pasted, readPasted, writeClipboard } from '../../system/clipboard.ts'
 import { childProcess, type HandOver } from '../../system/process.ts'
-import { ignoreKeyboardSignals } from './keyboard-signals.ts'
+import { ignoreKeyboardSignals, LATE_SIGNAL_MS, setAside } from './keyboard-signals.ts'
 
 export type Size = [columns: number, rows: number]
 
@@ -41,7 +41,13 @@ type Handle = { setBlocking(isBlocking: boolean): void; close(): void }
 const handleOf = (stream: NodeJS.WriteStream): Handle | undefined => (stream as { _handle?: Handle })._handle
 
 /** A shell takes its terminal back only from a job that stops, so the job is stopped for a moment. */
-const STOP_AND_GO_ON = "trap '' TSTP HUP; kill -TSTP 0; sleep 1; kill -CONT 0"
+function returnToShell(): void {
+  // A shell that ends in that moment terminates its stopped jobs.
+  const heed = setAside('SIGTERM')
+  const script = "trap '' TSTP HUP TERM; kill -TSTP 0; sleep 0.5; kill -CONT 0"
+  const later = (): unknown => setTimeout(heed, LATE_SIGNAL_MS).unref()
+  childProcess().spawn('/bin/sh', ['-c', script], { stdio: 'ignore' }).on('error', heed).on('exit', later)
+}
 
 /** The terminal of this process. */
 export class LocalTty implements Tty {
@@ -147,9 +153,6 @@ export class LocalTty implements Tty {
       closeSync(fd)
       openSync('/dev/null', 'r+')
     }
-    if (hasShell)
-      childProcess()
-        .spawn('/bin/sh', ['-c', STOP_AND_GO_ON], { stdio: 'ignore' })
-        .on('error', () => {})
+    if (hasShell) returnToShell()
   }
 }
