@@ -498,6 +498,9 @@
 ---@field agent? string # A sub-agent's id, for its messages.
 ---@field images? boolean # Include the images.
 
+---@class rille.ExportAtifArgs
+---@field path string
+
 ---@class rille.ListTurnsArgs
 
 ---@class rille.TurnInfo
@@ -1575,6 +1578,12 @@ function agent.session.run_turn(args) end
 ---@return rille.Message[]
 ---@return string? problem
 function agent.session.list_messages(args) end
+
+---Writes the session as a trajectory in Harbor's format, ATIF. It replaces any file at that path. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args rille.ExportAtifArgs
+---@return boolean
+---@return string? problem
+function agent.session.export_atif(args) end
 
 ---The turns of the conversation in order, and then those that rewinds have left behind. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.ListTurnsArgs

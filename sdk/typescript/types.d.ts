@@ -864,6 +864,15 @@ export interface Actions {
     result: Message[]
   }
   /**
+   * Writes the session as a trajectory in Harbor's format, ATIF. It replaces any file at that path.
+   */
+  export_atif: {
+    args: {
+      path: string
+    }
+    result?: undefined
+  }
+  /**
    * The turns of the conversation in order, and then those that rewinds have left behind.
    */
   list_turns: {

@@ -42,16 +42,10 @@ local function may_replace(path)
   return (agent.ui.select(('Replace %s?'):format(path), choices, { searchable = false }) or {}).value == 'yes'
 end
 
----@param given string
-function M.export(given)
+---@param path string
+---@return true?, string?
+local function write_markdown(path)
   local open, page = agent.get_session(), assert(agent.session.list_messages { from = 1, limit = PAGE })
-  if #page == 0 then return util.refuse 'There is nothing to export yet.' end
-  local folder = given == '' and agent.data_dir .. '/exports' or (agent.fs.stat(given) or {}).type == 'directory' and given
-  local path = agent.text.format(folder and ('%s/%s.md'):format(folder, open.id) or given, 'path')
-  if given ~= '' and agent.fs.exists(path) and not may_replace(path) then
-    return util.refuse(path .. ' exists, and was left as it is.')
-  end
-
   local title = open.title ~= '' and open.title or open.id
   local heading = ('# %s\n\nSession %s of %s, begun %s.\n'):format(title, open.id, open.project, open.created_at)
   local is_written, problem = agent.fs.write(path, heading, { private = true })
@@ -64,6 +58,29 @@ function M.export(given)
     page = assert(agent.session.list_messages { from = from, limit = PAGE })
   end
   if not is_written then return nil, 'Cannot write ' .. problem .. '.' end
+  return true
+end
+
+---@param text string
+function M.export(text)
+  local rest, flags = (' %s '):format(text):gsub('%s%-%-atif%s', ' ')
+  local is_atif, given = flags > 0, rest:match '^%s*(.-)%s*$'
+  if given:find '^%-%-' then return util.refuse 'Usage: /export [--atif] [path]' end
+  if #assert(agent.session.list_messages { limit = 1 }) == 0 then return util.refuse 'There is nothing to export yet.' end
+  local folder = given == '' and agent.data_dir .. '/exports' or (agent.fs.stat(given) or {}).type == 'directory' and given
+  local name = agent.get_session().id .. (is_atif and '.json' or '.md')
+  local path = agent.text.format(folder and folder .. '/' .. name or given, 'path')
+  if given ~= '' and agent.fs.exists(path) and not may_replace(path) then
+    return util.refuse(path .. ' exists, and was left as it is.')
+  end
+
+  local is_written, problem, status
+  if is_atif then
+    is_written, problem, status = agent.session.export_atif { path = path }
+  else
+    is_written, problem = write_markdown(path)
+  end
+  if not is_written then return nil, problem, status end
   agent.ui.notify('Exported to ' .. path)
 end
 

@@ -6,6 +6,7 @@ import { asSchema } from '../../lua/api/schema.ts'
 import * as shapes from '../../lua/api/shapes.ts'
 import * as t from '../../lua/api/types.ts'
 import { MAIN_AGENT } from '../../store/records.ts'
+import { resolvePath } from '../../system/paths.ts'
 import { action } from './action.ts'
 
 const turnNumber = t.integer(0)
@@ -56,6 +57,12 @@ export const CONVERSATION = {
       const listed = from ? all.slice(from - 1, from - 1 + limit) : all.slice(-limit)
       return images ? listed : listed.map((each) => ('images' in each ? { ...each, images: undefined } : each))
     },
+  }),
+  export_atif: action({
+    doc: "Writes the session as a trajectory in Harbor's format, ATIF. It replaces any file at that path.",
+    params: { path: t.text },
+    run: async ({ agents, options }, { path }) =>
+      (await import('./export.ts')).exportTrajectory(agents.log, resolvePath(options.cwd, path)),
   }),
   list_turns: action({
     doc: 'The turns of the conversation in order, and then those that rewinds have left behind.',

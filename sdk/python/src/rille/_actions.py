@@ -77,6 +77,10 @@ class AsyncActions:
             ),
         )
 
+    async def export_atif(self, *, path: str, client: str | None = None) -> None:
+        """Writes the session as a trajectory in Harbor's format, ATIF. It replaces any file at that path."""
+        await self._call("export_atif", {"path": path}, client)
+
     async def list_turns(self, *, client: str | None = None) -> list[types.TurnInfo]:
         """The turns of the conversation in order, and then those that rewinds have left behind."""
         return cast(list[types.TurnInfo], await self._call("list_turns", {}, client))
@@ -331,6 +335,7 @@ class Actions:
     find_session = blocking(AsyncActions.find_session)
     run_turn = blocking(AsyncActions.run_turn)
     list_messages = blocking(AsyncActions.list_messages)
+    export_atif = blocking(AsyncActions.export_atif)
     list_turns = blocking(AsyncActions.list_turns)
     rewind = blocking(AsyncActions.rewind)
     undo = blocking(AsyncActions.undo)
