@@ -77,8 +77,9 @@ test('/help and the manual name the same commands, and /help has each argument t
   expect(named.filter((words) => !isKnown(words)).map((words) => words.join(' '))).toEqual([])
   expect([...help.keys()].filter((command) => !named.some(([name]) => name === command))).toEqual([])
 
-  // `--text` is git's.
-  const flags = [...Object.keys(FLAGS).map((name) => `--${name}`), ...[...help.values()].flat(), '--text']
+  // `--text` is git's, and the others are Harbor's.
+  const foreign = ['--text', '--n-tasks', '--effort', '--api-key-name', '--ak', '--ae']
+  const flags = [...Object.keys(FLAGS).map((name) => `--${name}`), ...[...help.values()].flat(), ...foreign]
   const mentioned = MANUAL.flatMap(spansOf).flatMap((span) => /^--[a-z][\w-]*/.exec(span) ?? [])
   expect(mentioned.filter((flag) => !flags.includes(flag))).toEqual([])
 })
