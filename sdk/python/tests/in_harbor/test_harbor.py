@@ -154,7 +154,7 @@ def solve(home):
 
 
 def fall_short(home):
-    """The image has Rille, and a config.lua names the provider."""
+    """The image has Rille, and a config.lua chooses the model."""
     for name in ["dist", "lua", "defaults"]:
         shutil.copytree(ROOT / name, home / "shared" / name)
     shutil.copytree(ROOT / "node_modules/@vscode", home / "shared/node_modules/@vscode")
@@ -179,10 +179,11 @@ def fall_short(home):
         (home / "mine.lua").write_text(
             f"""agent.add_provider {{ name = 'lab', api = 'openai-chat', base_url = '{model.url}',
               models = {{ {{ id = 'm', cost = {{ input = 1000, output = 10000 }} }} }} }}
+            agent.set_model 'lab/m'
             agent.set_options {{ compact_at_tokens = 3000 }}"""
         )
         trials = run_job(
-            *[home, "--path", tasks, "--model", "lab/m"],
+            *[home, "--path", tasks],
             *["--ak", "skip_install=true", "--ak", "config=mine.lua", "--ak", "max_cost=1.5"],
         )
     return trials, model
