@@ -51,6 +51,7 @@
 ---@field id string
 ---@field context_window? integer # In tokens. Automatic compaction goes by it.
 ---@field max_output? integer # The most tokens to ask for in one reply.
+---@field cache_minutes? number # How long the provider's cache keeps a request that is not used.
 ---@field images? boolean # If false, the model is sent no images.
 ---@field edit_tool? 'edit'|'patch' # With `patch` it gets `apply_patch` in place of `edit`, as GPT-5 and later do by default.
 ---@field cost? rille.Cost # US dollars per million tokens.
@@ -68,7 +69,9 @@
 ---@field shell? string # The name or path of the shell for the `bash` tool and `!` shortcuts. It is given `-c COMMAND`. Default: `bash`.
 ---@field auto_reload? boolean # Reload when the config is saved. Default: `true`.
 ---@field auto_compact? boolean # Compact when the context window is 80% full. Default: `true`.
----@field compact_at_tokens? integer # Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `0`.
+---@field compact_at_tokens? integer # Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `200000`.
+---@field trim_results? boolean # [Trim](cost.md#trimming) old, long results out of requests when that saves money. Default: `true`.
+---@field keep_warm_minutes? integer # For how long after a turn the provider's cache is [kept warm](cost.md#keeping-the-cache-warm). Default: `0`.
 ---@field checkpoints? boolean # Keep what `/undo` needs to restore files. Default: `true`.
 ---@field notifications? boolean # Notify when Rille finishes or needs an answer while you are away. Default: `true`.
 ---@field terminal_title? boolean # Show the session's state in the terminal's title. Default: `true`.
@@ -314,7 +317,7 @@
 
 ---@class rille.CacheRebuild
 ---@field at string
----@field cause 'compaction'|'undo'|'model'|'reasoning'|'context'|'tools'|'handler'|'expired'
+---@field cause 'compaction'|'trim'|'undo'|'model'|'reasoning'|'context'|'tools'|'handler'|'expired'
 ---@field usage rille.Usage
 
 ---@class rille.SelectOptions
@@ -727,6 +730,24 @@
 ---@class rille.ExplainContextArgs
 
 ---@class rille.ExplainSandboxArgs
+
+---@class rille.GetSpendingArgs
+
+---@class rille.Spending
+---@field work rille.SpentOn[]
+---@field costs? rille.Costs # In US dollars. Absent if a price is unknown.
+---@field trimmed_tokens number # About how many tokens trimming has kept out of all requests together.
+---@field trimming_saved? number # An estimate in US dollars, less what its rebuilds of the cache cost.
+
+---@class rille.SpentOn
+---@field kind 'steps'|'sub_agents'|'summaries'|'warming'|'other'
+---@field requests number
+---@field cost? number
+
+---@class rille.Costs
+---@field cache_reads number
+---@field new_input number
+---@field output number
 
 ---@class rille.GetLimitsArgs
 
@@ -1830,6 +1851,12 @@ function agent.session.explain_context(args) end
 ---@return string
 ---@return string? problem
 function agent.session.explain_sandbox(args) end
+
+---Where the session's money went, as `/usage` shows it. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.GetSpendingArgs
+---@return rille.Spending
+---@return string? problem
+function agent.session.get_spending(args) end
 
 ---The quotas that the model's provider reported with its last reply. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.GetLimitsArgs

@@ -1269,6 +1269,13 @@ export interface Actions {
     result: string
   }
   /**
+   * Where the session's money went, as `/usage` shows it.
+   */
+  get_spending: {
+    args: Record<string, never>
+    result: Spending
+  }
+  /**
    * The quotas that the model's provider reported with its last reply.
    */
   get_limits: {
@@ -1485,9 +1492,17 @@ export interface Options {
    */
   auto_compact?: boolean
   /**
-   * Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `0`.
+   * Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `200000`.
    */
   compact_at_tokens?: number
+  /**
+   * [Trim](cost.md#trimming) old, long results out of requests when that saves money. Default: `true`.
+   */
+  trim_results?: boolean
+  /**
+   * For how long after a turn the provider's cache is [kept warm](cost.md#keeping-the-cache-warm). Default: `0`.
+   */
+  keep_warm_minutes?: number
   /**
    * Keep what `/undo` needs to restore files. Default: `true`.
    */
@@ -1621,6 +1636,31 @@ export interface Dirs {
    */
   project: string
   sessions: string
+}
+export interface Spending {
+  work: SpentOn[]
+  costs?: Costs
+  /**
+   * About how many tokens trimming has kept out of all requests together.
+   */
+  trimmed_tokens: number
+  /**
+   * An estimate in US dollars, less what its rebuilds of the cache cost.
+   */
+  trimming_saved?: number
+}
+export interface SpentOn {
+  kind: 'steps' | 'sub_agents' | 'summaries' | 'warming' | 'other'
+  requests: number
+  cost?: number
+}
+/**
+ * In US dollars. Absent if a price is unknown.
+ */
+export interface Costs {
+  cache_reads: number
+  new_input: number
+  output: number
 }
 export interface Limits {
   provider: string

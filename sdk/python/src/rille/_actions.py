@@ -312,6 +312,10 @@ class AsyncActions:
         """What confined commands can read, write and reach, as `/sandbox` shows it."""
         return cast(str, await self._call("explain_sandbox", {}, client))
 
+    async def get_spending(self, *, client: str | None = None) -> types.Spending:
+        """Where the session's money went, as `/usage` shows it."""
+        return cast(types.Spending, await self._call("get_spending", {}, client))
+
     async def get_limits(self, *, client: str | None = None) -> types.Limits:
         """The quotas that the model's provider reported with its last reply."""
         return cast(types.Limits, await self._call("get_limits", {}, client))
@@ -377,5 +381,6 @@ class Actions:
     get_context = blocking(AsyncActions.get_context)
     explain_context = blocking(AsyncActions.explain_context)
     explain_sandbox = blocking(AsyncActions.explain_sandbox)
+    get_spending = blocking(AsyncActions.get_spending)
     get_limits = blocking(AsyncActions.get_limits)
     check = blocking(AsyncActions.check)

@@ -91,7 +91,11 @@ class Options(TypedDict):
     auto_compact: NotRequired[bool]
     """Compact when the context window is 80% full. Default: `true`."""
     compact_at_tokens: NotRequired[int]
-    """Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `0`."""
+    """Compact at this many tokens, if that comes sooner. 0 sets no such limit. Default: `200000`."""
+    trim_results: NotRequired[bool]
+    """[Trim](cost.md#trimming) old, long results out of requests when that saves money. Default: `true`."""
+    keep_warm_minutes: NotRequired[int]
+    """For how long after a turn the provider's cache is [kept warm](cost.md#keeping-the-cache-warm). Default: `0`."""
     checkpoints: NotRequired[bool]
     """Keep what `/undo` needs to restore files. Default: `true`."""
     notifications: NotRequired[bool]
@@ -169,6 +173,18 @@ class Dirs(TypedDict):
     project: str
     """This project's private folder, in the prompts directory."""
     sessions: str
+
+
+class SpentOn(TypedDict):
+    kind: Literal["steps", "sub_agents", "summaries", "warming", "other"]
+    requests: float
+    cost: NotRequired[float]
+
+
+class Costs(TypedDict):
+    cache_reads: float
+    new_input: float
+    output: float
 
 
 class Quota(TypedDict):
@@ -533,6 +549,16 @@ class ProjectInfo(TypedDict):
     note: NotRequired[str]
     """What is odd about that."""
     dirs: Dirs
+
+
+class Spending(TypedDict):
+    work: list[SpentOn]
+    costs: NotRequired[Costs]
+    """In US dollars. Absent if a price is unknown."""
+    trimmed_tokens: float
+    """About how many tokens trimming has kept out of all requests together."""
+    trimming_saved: NotRequired[float]
+    """An estimate in US dollars, less what its rebuilds of the cache cost."""
 
 
 class Limits(TypedDict):
