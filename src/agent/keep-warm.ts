@@ -1,7 +1,7 @@
 // Repeats a step's request shortly before the provider would drop it from its cache, since reading costs far less than writing.
 import { priceOf } from '../models/facts.ts'
 import { cacheLifetimeMs, cachePrices } from '../models/prompt-cache.ts'
-import { type ModelRequest, repeatForCache } from '../models/request.ts'
+import type { ModelRequest } from '../models/request.ts'
 import type { Turn } from './turn.ts'
 
 const SHARE_OF_LIFETIME = 0.9
@@ -65,6 +65,7 @@ export class CacheWarmer {
     const { hit = 0, miss = 0 } = price ? cachePrices(price) : {}
     if (hit * MAX_REQUESTS >= miss || !this.isWanted(expiresAt)) return
     this.requests++
+    const { repeatForCache } = await import('../models/cache-request.ts')
     const sentAt = Date.now()
     const usage = await repeatForCache({ ...this.request, signal: agent.signal })
     if (!usage) return

@@ -79,7 +79,7 @@ function checkEnding({ ending, stopReason }: ReplyBuilder, { id, provider }: Mod
     throw new ModelError(`The reply from ${provider.name} did not end normally${reason}, so it was dropped.`, 'final')
 }
 
-async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder): Promise<void> {
+export async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder): Promise<void> {
   const { model, options, tools, format } = request
   const abort = new AbortController()
   const stopListening = whenAborted(request.signal, () => abort.abort())
@@ -124,7 +124,7 @@ async function stream(request: Attempt, protocol: Protocol, reply: ReplyBuilder)
   }
 }
 
-async function usageOf(
+export async function usageOf(
   request: ModelRequest,
   reply: ReplyBuilder,
   message: AssistantMessage,
@@ -150,27 +150,13 @@ function lowerOutput({ details: { maxOutput, perMinute } }: ModelError, asked?: 
 }
 
 /** @param refused a key that expires and has just been refused, and so needs a refresh */
-async function freshKey({ key, signal }: ModelRequest, refused?: string): Promise<Key | ModelError> {
+export async function freshKey({ key, signal }: ModelRequest, refused?: string): Promise<Key | ModelError> {
   try {
     return key.fresh ? { source: key.source, value: await key.fresh(signal, refused) } : key
   } catch (error) {
     if (error instanceof UsageError || signal.aborted) throw error
     return new ModelError(messageOf(error), 'transient', { cause: 'unreachable' })
   }
-}
-
-/** Sends a request once more, for the least output, so that the provider's cache keeps it. Gives what that cost. */
-export async function repeatForCache(request: ModelRequest): Promise<Usage | undefined> {
-  const { model, options, cacheKey, body } = request
-  const key = await freshKey(request)
-  if (key instanceof ModelError) return undefined
-  const protocol = await protocolFor({ model, apiKey: key.value, reasoning: options.reasoning, cacheKey, body })
-  const reply = new ReplyBuilder(protocol, () => {})
-  const { messages } = new Omissions(request.messages, model.ref, request.omitted)
-  // OpenAI takes no lower limit.
-  const attempt = { ...request, key, messages, maxOutput: protocol.cacheMark ? 1 : 16 }
-  await stream(attempt, protocol, reply).catch(() => {})
-  return usageOf(attempt, reply, reply.message(model.ref))
 }
 
 /** One model's reply. When stopped it returns the text so far, marked as cut off and without calls. */

@@ -94,6 +94,9 @@ async function page(source: Text, { offset, limit = MAX_LINES, line_numbers }: R
   return first > 1 ? `${text}\n[Lines ${first}-${first + count - 1}, which end the file.]` : text || '(empty file)'
 }
 
+/** The part of a text that these arguments ask for. */
+export const pageOf = (text: string, args: ReadArgs): Promise<string> => page(inMemory(Buffer.from(text)), args)
+
 async function slice(path: string, position: number, length: number): Promise<Buffer> {
   const file = await open(path)
   const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position).finally(() => file.close())

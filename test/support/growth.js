@@ -32,7 +32,7 @@ function partsOf({ path, body }) {
     system: text([system, systemInstruction, all.filter(isSystem)]),
     messages: said.map(text),
     opensConversation: !said.some(isReply) && !/^[^<]*conversation was compacted/.test(text(said[0])),
-    isWarming: settings.max_tokens === 1,
+    isWarming: settings.max_tokens - (settings.thinking?.budget_tokens ?? 0) === 1,
     standsApart: /Write the summary|<notice kind=\\"aside/.test(text(said.at(-1))),
   }
 }

@@ -123,8 +123,8 @@ local function spending_lines()
   end
   if spending.trimmed_tokens > 0 then
     local outcome = saved and (saved < 0 and ', and has so far cost about $%.4f more than it saved' or ', and saved about $%.4f')
-    lines[#lines + 1] = ('Trimming kept about %s tokens out of requests%s.'):format(
-      format(spending.trimmed_tokens, 'count'), outcome and outcome:format(math.abs(saved)) or '')
+    lines[#lines + 1] = ('Trimming kept about %d tokens out of requests%s.'):format(
+      math.floor(spending.trimmed_tokens), outcome and outcome:format(math.abs(saved)) or '')
   end
   return lines
 end

@@ -12,8 +12,8 @@ export function trimmedResultTool({ agent }: Turn, read: Tool, args: Args): Tool
   // Models tend to complete a path.
   const id = /(?:^|\/)trimmed:(\d+)$/.exec(String(repairArguments(read, args).path))?.[1]
   const entry = id ? agent.conversation.entries.find((each) => each.id === Number(id)) : undefined
-  if (entry?.type !== 'message' || entry.message.role !== 'tool') return undefined
-  const { text, images } = entry.message
+  if (!id) return undefined
+  const result = entry?.type === 'message' && entry.message.role === 'tool' ? entry.message : undefined
   return {
     ...read,
     readOnly: true,
@@ -21,6 +21,10 @@ export function trimmedResultTool({ agent }: Turn, read: Tool, args: Args): Tool
     maxChars: Number.POSITIVE_INFINITY,
     effects: noEffects,
     luaEffects: undefined,
-    run: async () => ({ text, images }),
+    async run({ path, ...part }) {
+      if (!result) throw new Error(`${trimmedPath(Number(id))} is no result of this conversation.`)
+      if (!(part.offset || part.limit || part.line_numbers)) return { text: result.text, images: result.images }
+      return { text: await (await import('../../tools/read.ts')).pageOf(result.text, { path: String(path), ...part }) }
+    },
   }
 }

@@ -9,7 +9,7 @@ const PRICE = 'cost = { input = 1, output = 0, cache_read = 0.1, cache_write = 1
 const usage = { input: 10_000, cached: 10_000, output: 1 }
 const WAIT = bash('touch begun; until [ -e go ]; do sleep 0.05; done', { timeout: 7200 })
 
-const isWarming = ({ body }) => body.max_tokens === 1
+const isWarming = ({ body }) => body.max_tokens - (body.thinking?.budget_tokens ?? 0) === 1
 
 /** Its model gives the steps in order, and answers warming requests apart from them. */
 async function warmed(steps, { lua = '', facts = PRICE, warming = { text: '.', finish: 'max_tokens', usage } } = {}) {
@@ -39,6 +39,13 @@ test('a long command gets at most three warming requests, which count in the cos
   expect(stdout + stderr).toContain(
     'Steps: 2 requests, cost $0.0020.\nKeeping the cache warm: 3 requests, cost $0.0030.',
   )
+})
+
+test('a model with a budget for thinking is not left to spend it', async () => {
+  const warming = { reasoning: 'Hm.', text: 'Long.', usage: { ...usage, output: 2000 } }
+  const box = await warmed([WAIT], { lua: "agent.set_options { reasoning = 'high' }", warming })
+  expect((await box.pause(10)).usage).toMatchObject({ cached: 40_000, output: 4 })
+  expect(box.warmings().map(({ body }) => body.thinking)).toEqual(Array(2).fill(box.model.last.body.thinking))
 })
 
 test("warming takes nothing from a goal's budget", async () => {

@@ -230,6 +230,9 @@ test('/usage shows the hit rate, and each rebuild with its cause and cost, acros
   for (const text of ['three', '/undo', 'four', 'five', 'six', '/compact', 'seven']) await box.ask(text, '-c')
   const lines = (await box.ask('/usage', '-c')).stderr.split('\n')
   expect(lines.slice(1, -1)).toEqual([
+    'Of that, $0.0027 read the cache, $0.0530 was new input, and $0.0000 was output.',
+    'Steps: 7 requests, cost $0.0538.',
+    'Compaction: 1 request, cost $0.0019.',
     'Cache: 34% hits, rebuilt 4 times.',
     '1. Because the instructions, the skills or the prompt changed: 1000 tokens not cached, cost $0.0100.',
     expect.stringContaining('2. Because a turn was undone'),

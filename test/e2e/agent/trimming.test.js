@@ -58,12 +58,16 @@ test('a month later and in a fork, a trimmed result comes back as it was, whatev
   const again = [read(paths[0]), read(paths[1]), call('read', { file_path: `${box.cwd}/${paths[2]}` })]
   const { results, raw } = await box.next(
     31 * 24 * 60,
-    [...again, read('trimmed:99999')],
+    [...again, call('read', { path: paths[2], offset: 2, limit: 1 }), read('trimmed:99999')],
     '--fork',
     '--deny',
     'read:**',
   )
-  expect(results.slice(-4)).toEqual([...whole, 'Blocked: No.'])
+  expect(results.slice(-5)).toEqual([
+    ...whole,
+    expect.stringMatching(/^Some more words.*\n\n\[Lines 2-2 of 61 /),
+    'trimmed:99999 is no result of this conversation.',
+  ])
   expect([whole[0].includes(oneLine), raw.includes(picture)]).toEqual([true, true])
 })
 
@@ -128,7 +132,7 @@ test('while the cache is warm, only a large batch is trimmed, once carrying it h
   expect(stdout + stderr).toMatch(
     /Of that, \$0\.\d+ read the cache, \$0\.\d+ was new input, and \$0\.0051 was output\./,
   )
-  expect(stdout + stderr).toMatch(/Trimming kept about 5\d\d,\d+ tokens out of requests, and saved about \$0\.14\d+\./)
+  expect(stdout + stderr).toMatch(/Trimming kept about 5\d{5} tokens out of requests, and saved about \$0\.14\d+\./)
   expect(stdout + stderr).toContain('1. Because old results were trimmed')
 })
 
