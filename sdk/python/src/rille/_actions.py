@@ -77,6 +77,10 @@ class AsyncActions:
             ),
         )
 
+    async def export_atif(self, *, path: str, client: str | None = None) -> None:
+        """Writes the session as a trajectory in Harbor's format, ATIF. It replaces any file at that path."""
+        await self._call("export_atif", {"path": path}, client)
+
     async def list_turns(self, *, client: str | None = None) -> list[types.TurnInfo]:
         """The turns of the conversation in order, and then those that rewinds have left behind."""
         return cast(list[types.TurnInfo], await self._call("list_turns", {}, client))
@@ -308,6 +312,10 @@ class AsyncActions:
         """What confined commands can read, write and reach, as `/sandbox` shows it."""
         return cast(str, await self._call("explain_sandbox", {}, client))
 
+    async def get_spending(self, *, client: str | None = None) -> types.Spending:
+        """Where the session's money went, as `/usage` shows it."""
+        return cast(types.Spending, await self._call("get_spending", {}, client))
+
     async def get_limits(self, *, client: str | None = None) -> types.Limits:
         """The quotas that the model's provider reported with its last reply."""
         return cast(types.Limits, await self._call("get_limits", {}, client))
@@ -331,6 +339,7 @@ class Actions:
     find_session = blocking(AsyncActions.find_session)
     run_turn = blocking(AsyncActions.run_turn)
     list_messages = blocking(AsyncActions.list_messages)
+    export_atif = blocking(AsyncActions.export_atif)
     list_turns = blocking(AsyncActions.list_turns)
     rewind = blocking(AsyncActions.rewind)
     undo = blocking(AsyncActions.undo)
@@ -372,5 +381,6 @@ class Actions:
     get_context = blocking(AsyncActions.get_context)
     explain_context = blocking(AsyncActions.explain_context)
     explain_sandbox = blocking(AsyncActions.explain_sandbox)
+    get_spending = blocking(AsyncActions.get_spending)
     get_limits = blocking(AsyncActions.get_limits)
     check = blocking(AsyncActions.check)
