@@ -40,8 +40,10 @@ export interface SessionOptions {
   resume?: string
   fork?: boolean
   worktree?: string
-  /** Set if `cwd` is in a worktree that was made for this session: the checkout that it is a copy of. */
-  worktreeOf?: string
+  /** Set if `cwd` is in a worktree that was made for this session: the checkout that it comes from, and what it lacks. */
+  worktreeOf?: { root: string; warnings: string[] }
+  /** Has this Rille start again once it has closed, on a saved session that works in another folder. */
+  reopen?(id: string): Promise<void>
   /** It only serves `rille worktrees`, which no config can replace, and need not name the leftover ones. */
   isForWorktrees?: boolean
   /** An editor's, to run beside those of the config. */

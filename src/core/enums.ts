@@ -5,7 +5,7 @@ export const CALL_KINDS = ['read', 'search', 'edit', 'execute', 'shortcut', 'del
 export const DIFF_SCOPES = ['turn', 'session', 'git'] as const
 export const REWIND_PARTS = ['both', 'chat', 'files'] as const
 export const PLUGIN_ACTIONS = ['install', 'update', 'list', 'clean'] as const
-export const WORKTREE_ACTIONS = ['list', 'diff', 'merge', 'clear'] as const
+export const WORKTREE_ACTIONS = ['list', 'diff', 'merge', 'update', 'clear'] as const
 const CAPS = ['max_cost', 'max_steps', 'timeout'] as const
 export const CALL_ERROR_CAUSES = ['refused', 'stopped', 'skipped'] as const
 

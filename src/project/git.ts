@@ -7,6 +7,10 @@ import { inPreferredOrder, type Remote, remoteAddress } from './remote.ts'
 interface GitOptions extends RunOptions {
   /** A git directory of Rille's own, to use in place of the one around `cwd`. No other config is read then. */
   privateDir?: string
+  /** The settings of the filters that may run. */
+  filters?: Record<string, string>
+  /** A status that is an answer, and no failure. */
+  mayExitWith?: number
 }
 
 const WITHOUT_HOOKS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': '' }
@@ -22,15 +26,19 @@ export const AUTHOR = {
 /** These read no file of the checkout, so no filter can run. */
 const UNFILTERED = /^(config|rev-parse|rev-list|for-each-ref|symbolic-ref|update-ref|index-pack|unpack-objects)$/
 
-/** Git has no switch for filters, so each one that its config defines is set to nothing. */
-async function withoutFilters(
+/** Git has no switch for filters or merge drivers, so each is set to nothing, or to report a conflict. */
+async function withoutPrograms(
   [command = '']: string[],
-  { cwd, env, signal, privateDir }: GitOptions,
-): Promise<string[]> {
+  { cwd, env, signal, privateDir, filters }: GitOptions,
+): Promise<[key: string, value: string][]> {
   if (privateDir || UNFILTERED.test(command)) return []
   const keys = String(await runGit(['config', '--list', '--name-only', '-z'], { cwd, env, signal })).split('\0')
-  // Unlike -c, this takes a name with an equals sign in it.
-  return keys.filter((key) => key.startsWith('filter.')).map((key) => `--config-env=${key}=RILLE_EMPTY`)
+  const drivers = command.startsWith('merge') ? keys.filter((key) => /^merge\..+\.driver$/.test(key)) : []
+  return Object.entries({
+    ...Object.fromEntries(keys.filter((key) => key.startsWith('filter.')).map((key) => [key, ''])),
+    ...Object.fromEntries(drivers.map((key) => [key, 'false'])),
+    ...filters,
+  })
 }
 
 function causeIn(stderr: string): string {
@@ -38,14 +46,15 @@ function causeIn(stderr: string): string {
   return stderr.replace(/^trace: .*\n/gm, '').trim() || 'git failed without saying why'
 }
 
-/** The only place that runs git. It runs no hook, filter or fsmonitor, and gives the bytes that git printed. */
+/** The only place that runs git. It runs no hook or fsmonitor, and only the filters given. It gives the bytes that git printed. */
 export async function runGit(args: string[], options: GitOptions): Promise<Buffer> {
-  const { cwd, input, signal, timeoutMs = 0, privateDir } = options
+  const { cwd, input, signal, timeoutMs = 0, privateDir, mayExitWith } = options
+  const settings = await withoutPrograms(args, options)
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'))),
     ...(privateDir && { GIT_DIR: privateDir, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }),
     ...options.env,
-    RILLE_EMPTY: '',
+    ...Object.fromEntries(settings.map(([, value], at) => [`RILLE_SETTING_${at}`, value])),
     // simple-git waits 50 ms after a call that prints nothing, so git prints a line on stderr.
     GIT_TRACE: '1',
     GIT_TRACE_BARE: '1',
@@ -54,7 +63,7 @@ export async function runGit(args: string[], options: GitOptions): Promise<Buffe
   const git = simpleGit({
     baseDir: cwd,
     config: Object.entries(WITHOUT_HOOKS).map((setting) => setting.join('=')),
-    allowConfig: [...Object.keys(WITHOUT_HOOKS), 'filter.*'],
+    allowConfig: [...Object.keys(WITHOUT_HOOKS), 'filter.*', 'merge.*'],
     allowEnvironment: Object.keys(env),
     abort: signal,
     timeout: { block: timeoutMs, stdOut: false, stdErr: false },
@@ -65,10 +74,13 @@ export async function runGit(args: string[], options: GitOptions): Promise<Buffe
     errors(error, { exitCode, stdOut, stdErr }) {
       output = Buffer.concat(stdOut)
       if (error instanceof GitPluginError) return error.plugin === 'timeout' ? Buffer.from('git took too long') : error
-      return exitCode === 0 ? undefined : Buffer.from(causeIn(String(Buffer.concat(stdErr))))
+      return exitCode === 0 || exitCode === mayExitWith
+        ? undefined
+        : Buffer.from(causeIn(String(Buffer.concat(stdErr))))
     },
   })
-  const flags = await withoutFilters(args, options)
+  // Unlike -c, this takes a name with an equals sign in it.
+  const flags = settings.map(([key], at) => `--config-env=${key}=RILLE_SETTING_${at}`)
   try {
     await git.env(env).raw([...flags, ...args])
   } catch (error) {

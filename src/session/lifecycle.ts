@@ -37,8 +37,11 @@ export function enter({ agents, goals, config, options }: Parts, { log }: Opened
 export async function attendToWorktrees(parts: Parts): Promise<void> {
   const { options, workspace, queue, events } = parts
   if (options.worktreeOf) {
-    const payload = { path: (await workspace.checkout()).root, checkout: options.worktreeOf }
-    await observe(parts, 'worktree_start', payload, queue.scope)
+    for (const warning of options.worktreeOf.warnings) events.notify('warning', warning)
+    const checkout = await workspace.checkout()
+    await observe(parts, 'worktree_start', { path: checkout.root, checkout: options.worktreeOf.root }, queue.scope)
+    if (parts.config.settings.hooks.has('worktree_start'))
+      await (await import('../worktrees/named-worktree.ts')).noteSetUp(checkout)
   }
   if (options.isForWorktrees || !statOf(join(worktreesDir(), 'agents'))) return
   const checkout = await workspace.checkout()

@@ -5,10 +5,10 @@ import { copyFiles, listFiles } from './files.ts'
 import { gitOf } from './places.ts'
 
 /** Git fails if it comes across another worktree that is half made. */
-const gitInTurn = oneAtATime(runGit)
+export const gitInTurn = oneAtATime(runGit)
 
 /** HEAD, or before the first commit an empty one, since a worktree needs some commit. */
-async function startingPoint(cwd: string): Promise<string> {
+export async function startingPoint(cwd: string): Promise<string> {
   const line = async (...args: string[]): Promise<string> =>
     String(await runGit(args, { cwd, env: AUTHOR, input: '' })).trim()
   return line('rev-parse', '--verify', '-q', 'HEAD').catch(async () =>
@@ -19,21 +19,19 @@ async function startingPoint(cwd: string): Promise<string> {
 /**
  * Adds a git worktree at the checkout's commit, with its files as they are now. Gives their names.
  * It has no index until `fillIndex`.
- * @param branch a new one. Without it, HEAD is detached.
  * @param fill puts other files there instead
  */
 export async function addWorktree(
   checkout: Checkout,
   path: string,
-  { branch, signal, fill }: { branch?: string; signal?: AbortSignal; fill?(names: string[]): Promise<string[]> },
+  { signal, fill }: { signal?: AbortSignal; fill?(names: string[]): Promise<string[]> },
 ): Promise<string[]> {
   const { root } = checkout
   const [names, commit] = await Promise.all([listFiles(root, gitOf(checkout).dir, signal), startingPoint(root)])
-  const head = branch ? ['-b', branch] : ['--detach']
   const add = (): Promise<unknown> =>
-    gitInTurn(['worktree', 'add', '--quiet', '--no-checkout', ...head, path, commit], { cwd: root })
+    gitInTurn(['worktree', 'add', '--quiet', '--no-checkout', '--detach', path, commit], { cwd: root })
   // It may also have met one that another process is making, or one that is being removed.
-  await (branch ? add() : add().catch(add))
+  await add().catch(add)
   if (fill) return fill(names)
   await copyFiles(root, path, names, signal)
   return names

@@ -1,5 +1,5 @@
 // Where Rille's worktrees lie.
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { UsageError } from '../core/errors.ts'
 import type { Checkout } from '../project/checkout.ts'
@@ -15,3 +15,9 @@ export function folderFor(kind: 'agents' | 'sessions', checkout: Checkout): stri
   const name = basename(checkout.mainRoot).replace(/\W+/g, '-').slice(0, 40)
   return realPath(join(worktreesDir(), kind, `${name}-${crc32(gitOf(checkout).commonDir).toString(16)}`))
 }
+
+/** The name that `--worktree` has for the checkout at this real path, if it is one of those. */
+export const nameOfWorktree = (root: string): string | undefined =>
+  dirname(dirname(root)) === realPath(join(worktreesDir(), 'sessions'))
+    ? basename(root).replaceAll('+', '/')
+    : undefined

@@ -64,3 +64,23 @@ test('a protected path that was set aside in a worktree is not merged', async ()
   await box.ask('go', '--mode', 'sandbox')
   expect(['sub/f', 'sub/.rille', 'sub/.rille.unapproved'].map((path) => box.exists(path))).toEqual([true, false, false])
 })
+
+test.each([
+  ['edits the file', 'git status --short; echo both > a'],
+  [
+    'commits the merge',
+    'git status --short; echo both > a; git -c user.name=M -c user.email=m@example.com commit -qam resolved',
+  ],
+])('a named worktree lands after a confined command %s that conflicts', async (_, command) => {
+  const box = await sandbox()
+  box.write({ a: 'base\n' })
+  box.commit()
+  const flags = ['--mode', 'sandbox', '--worktree', 't']
+  await box.results([bash('echo theirs > a')], ...flags)
+  box.write({ a: 'ours\n' })
+  box.commit()
+  await box.run(['worktrees', 'update', 't'])
+  expect(await box.results([bash(command)], ...flags)).toEqual([expect.stringContaining('UU a')])
+  expect(await box.run(['worktrees', 'merge', 't'])).toMatchObject({ status: 0 })
+  expect([box.read('a'), box.git('status --short')]).toEqual(['both\n', ''])
+})

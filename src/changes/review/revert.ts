@@ -39,7 +39,7 @@ async function inHead({ store, root, file: { old, from, path }, shown }: Job): P
   const name = from ?? path
   const git = (...args: string[]): Promise<Buffer> => runGit(args, { cwd: root })
   if (!/\0(unspecified|unset)\0$/.test(String(await git('check-attr', '-z', 'filter', '--', name))))
-    throw new Error('git stores it through a filter, and Rille runs none')
+    throw new Error('git stores it through a filter, so use git restore')
   const content = await git('cat-file', ...(isLink(old.mode) ? ['blob'] : ['--filters', `--path=${name}`]), old.object)
   return stored(store, fromGitMode(old.mode, shown(resolve(root, path))), content)
 }

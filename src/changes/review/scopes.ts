@@ -17,6 +17,8 @@ export interface Reviewed {
   checkout: Checkout
   /** No Rille is there to finish its watches. */
   isClosed?: boolean
+  /** The filters in the repository's own git config may run. */
+  isTrusted?: boolean
 }
 
 /** Outside the scope `git`, it has the two versions that were compared, by absolute path and for folders too. */
@@ -33,11 +35,11 @@ async function ignoredAmong(paths: string[], { root, git }: Checkout, signal: Ab
 }
 
 export async function changesIn(
-  { log, checkout, isClosed }: Reviewed,
+  { log, checkout, isClosed, isTrusted }: Reviewed,
   scope: DiffScope,
   signal: AbortSignal,
 ): Promise<Compared> {
-  if (scope === 'git') return { files: await uncommitted(checkout, signal), ignored: 0 }
+  if (scope === 'git') return { files: await uncommitted(checkout, signal, isTrusted), ignored: 0 }
   if (log.changes.length + log.openWatches.size === 0) return { files: [], ignored: 0 }
   requireCheckpoints()
   const unlogged = isClosed ? [...log.openWatches.values()] : []

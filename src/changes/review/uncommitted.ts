@@ -8,10 +8,14 @@ import { statOf } from '../../system/files.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { MAX_FILE_BYTES, statsAt, UNKEPT } from '../checkpoints/version.ts'
 import { DIFF_FLAGS, type FileDiff, parseDiff } from './diff.ts'
+import { filtersOf } from './filters.ts'
+import { withRealContent } from './real-content.ts'
 
 /** All that differs from HEAD, staged or not, and the files that git neither knows nor ignores. */
-export async function uncommitted({ root, git }: Checkout, signal: AbortSignal): Promise<FileDiff[]> {
+export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTrusted?: boolean): Promise<FileDiff[]> {
+  const { root, git } = checkout
   if (!git) throw new UsageError('This folder is not in a git repository.')
+  const filters = await filtersOf(checkout, isTrusted)
   return inScratchDir(async (scratch) => {
     // New files are announced in a copy of the index, so that the user's own stays as it is.
     const [index, copy] = [join(git.dir, 'index'), join(scratch, 'index')]
@@ -21,7 +25,7 @@ export async function uncommitted({ root, git }: Checkout, signal: AbortSignal):
       utimesSync(copy, statSync(index).atime, statSync(index).mtime)
     }
     const run = (args: string[], input?: Buffer): Promise<Buffer> =>
-      runGit(args, { cwd: root, signal, input, env: { GIT_INDEX_FILE: copy } })
+      runGit(args, { cwd: root, signal, input, filters: filters.settings, env: { GIT_INDEX_FILE: copy } })
     const list = async (which: string): Promise<string[]> =>
       splitNames(await run(['ls-files', '-z', which, '--exclude-standard']))
     // A name that ends in a slash is a repository of its own.
@@ -55,6 +59,6 @@ export async function uncommitted({ root, git }: Checkout, signal: AbortSignal):
       patch: Buffer.alloc(0),
       note: UNKEPT.large,
     })
-    return [...files, ...large.map(unshown)]
+    return [...(await withRealContent(run, root, filters, files)), ...large.map(unshown)]
   })
 }

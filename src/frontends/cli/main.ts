@@ -26,7 +26,7 @@ async function run(commandLine: CommandLine): Promise<number> {
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
   const given = sessionOptions(commandLine)
-  const options = flags.worktree === undefined ? given : await enterWorktree(given, flags.worktree)
+  const options = await enterWorktree(given, flags.worktree)
   if (subcommand === 'serve' || subcommand === 'acp') surviveErrors()
   switch (subcommand) {
     case 'context':

@@ -4,8 +4,9 @@ import type { SessionOptions, UserConfig } from '../../config/options.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
 import { RULE } from '../../policy/rules.ts'
 import { addableDir } from '../../store/added-dirs.ts'
+import { attempt } from '../../system/attempt.ts'
 import { readFileOrPipe, statOf } from '../../system/files.ts'
-import { resolvePath, shortPath } from '../../system/paths.ts'
+import { resolvePath, shortPath, worktreesDir } from '../../system/paths.ts'
 import type { CommandLine } from './flags.ts'
 
 export function workingDirectory(): string {
@@ -55,6 +56,7 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
   const snippets = configs.filter(({ name }) => name === 'lua')
   const named = configs.map((config) => configOf(config, snippets.indexOf(config) + 1))
   const addDirs = flags['add-dir']?.map((dir) => addableDir(workingDirectory(), dir))
+  const startedIn = attempt(workingDirectory) ?? '/'
   if (flags.directory !== undefined) enter(flags.directory)
   return {
     cwd: workingDirectory(),
@@ -79,12 +81,17 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
     continue: flags.continue,
     resume,
     fork,
+    reopen: async (id) => (await import('./resume-place.ts')).reopenOnExit({ flags, configs }, startedIn, id),
   }
 }
 
-/** Moves a session that has not started into the worktree of that name. */
-export async function enterWorktree(options: SessionOptions, name: string): Promise<SessionOptions> {
-  const place = await (await import('../../worktrees/named.ts')).inWorktree(options.cwd, name)
+/** Moves a session that has not started into the worktree of that name, or back into the one that it worked in. */
+export async function enterWorktree(options: SessionOptions, name?: string): Promise<SessionOptions> {
+  if (name === undefined) {
+    const mayMove = (options.resume || options.continue) && statOf(worktreesDir())
+    return mayMove ? (await import('./resume-place.ts')).whereItWorked(options) : options
+  }
+  const place = await (await import('../../worktrees/named.ts')).inWorktree(options.cwd, name, options.trust)
   process.chdir(place.cwd)
   process.env.PWD = place.cwd
   return { ...options, ...place }

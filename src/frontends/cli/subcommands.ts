@@ -10,7 +10,7 @@ export const SUBCOMMANDS = {
   check: 'Check the config, keys, git, skills and servers',
   test: 'Run the Lua tests of a plugin or a config, with scripted replies',
   plugins: 'Manage plugins: install, update [NAME], list or clean',
-  worktrees: "Manage sub-agents' worktrees: list, diff, merge or clear [ID]",
+  worktrees: 'Review and land worktrees: list, diff, merge, update or clear',
   serve: 'Serve sessions over HTTP, for the SDKs and the Companion',
   acp: 'Serve an editor over the Agent Client Protocol',
   completions: 'Print completions for bash, zsh or fish',
@@ -33,7 +33,7 @@ const FORMS: Partial<Record<Subcommand, string[]>> = {
   sessions: ['[list] [options]', 'delete ID...', 'delete --older-than AGE'],
   models: ['[list] [PROVIDER|WORD]', 'update'],
   plugins: ['install|list', 'update|clean [NAME...]'],
-  worktrees: ['[list]', 'diff|merge|clear [ID]'],
+  worktrees: ['[list]', 'diff|merge|update|clear [NAME]'],
   test: ['[options] FILE|FOLDER...'],
   completions: ['bash|zsh|fish'],
 }

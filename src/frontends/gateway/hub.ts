@@ -193,7 +193,10 @@ export class Hub {
     if (!statOf(path)?.isDirectory()) throw new Refusal(400, 'there is no such directory', 'cwd')
     checkTools(setup.tools ?? [])
     const here = realPath(path)
-    const session = await this.start(worktree === undefined ? { cwd: here } : await inWorktree(here, worktree), setup)
+    const session = await this.start(
+      worktree === undefined ? { cwd: here } : await inWorktree(here, worktree, this.options.trust),
+      setup,
+    )
     // A session_start handler may ask a question, which only a client that has the id can answer.
     await new Promise<void>((resolve) => {
       session.subscribe(({ type }) => (type === 'question' || type === 'turn.start') && resolve())

@@ -10,12 +10,13 @@ import type { Parts } from '../parts.ts'
 
 /** Once the scans that are under way have been recorded. */
 export async function currentChanges(
-  { agents, workspace }: Parts,
+  { agents, config, workspace }: Parts,
   scope: DiffScope,
   signal: AbortSignal,
 ): Promise<Compared> {
   await agents.main.tracker.settle()
-  return changesIn({ log: agents.log, checkout: await workspace.checkout() }, scope, signal)
+  const { isTrusted } = config.trust
+  return changesIn({ log: agents.log, checkout: await workspace.checkout(), isTrusted }, scope, signal)
 }
 
 /** Reverts the file whose changes have this digest, or one of its hunks, unless it has changed since it was shown. */

@@ -1,5 +1,7 @@
 import { UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
+import { shortPath } from '../../system/paths.ts'
+import { placeOfSession } from '../../worktrees/resume.ts'
 import { announce, enter, leave } from '../lifecycle.ts'
 import { openLog, type Target } from '../logs.ts'
 import type { Call } from './action.ts'
@@ -21,6 +23,7 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', 'That is this session.')
     return log.id
   }
+  if (target.reason === 'resume' && (await leavesForItsFolder(call, target.id))) return target.id
   goals.active?.pause('you left the session')
   const next = await openLog(call, target, scope)
   const running = main.jobs.all.filter((job) => job.isRunning).length
@@ -34,4 +37,16 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', `Forked from ${target.id}; you are now in the copy, ${next.log.id}.`)
   if (running > 0) events.notify('info', `Stopped ${plural(running, 'job')} of the session that you left.`)
   return next.log.id
+}
+
+/** A session of a named worktree goes on only there, and this Rille cannot change its folder. */
+async function leavesForItsFolder({ workspace, options, frontEnd }: Call, id: string): Promise<boolean> {
+  const here = await workspace.checkout()
+  const place = placeOfSession(id, here)
+  if (!place || place.root === here.root) return false
+  if (!frontEnd.screen || !options.reopen)
+    throw new UsageError(`That session works in ${shortPath(place.root)}. To go on there: rille --resume ${id}`)
+  await options.reopen(id)
+  frontEnd.screen.quit()
+  return true
 }

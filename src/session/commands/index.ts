@@ -43,7 +43,7 @@ const NATIVE: Native[] = [
   },
   {
     name: 'worktrees',
-    description: 'List, merge or clear the worktrees that sub-agents have left',
+    description: 'Review, land or clear worktrees',
     hint: '[list|diff|merge|clear [ID]]',
     complete: async () => WORKTREE_ACTIONS,
     run: async (invocation) => (await import('./worktrees.ts')).worktrees(invocation),

@@ -1,26 +1,40 @@
 import { merge } from '../../agent/delegate/worktree/merge.ts'
-import { WORKTREE_ACTIONS } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
-import { ago, columns, oneLine, plural } from '../../core/text.ts'
+import { ago, oneLine, plural } from '../../core/text.ts'
 import { shortPath } from '../../system/paths.ts'
 import { type Listed, listWorktrees } from '../../worktrees/leftovers.ts'
+import {
+  type Described,
+  describe,
+  listing,
+  manage,
+  meantBy,
+  parseWords,
+  STATES,
+  summaryOf,
+  type Verb,
+} from '../../worktrees/manage.ts'
+import { type NamedWorktree, namedWorktrees } from '../../worktrees/named-worktree.ts'
 import { Worktree } from '../../worktrees/worktree.ts'
 import type { Invocation } from '../actions/action.ts'
 
-const STATES = { used: 'in use', changes: 'has changes', empty: 'no changes' }
-
-const listing = (all: Listed[]): string =>
-  all
-    .map(({ id, state, at, task, path }) => {
-      const row = columns([[id, STATES[state], at ? ago(at) : '', oneLine(task)]])
-      return `${row}\n  ${shortPath(path)}`
-    })
-    .join('\n')
-
-async function showDiff({ events, frontEnd }: Invocation, worktree: Worktree): Promise<void> {
-  const patch = Buffer.concat((await worktree.patches()).map(({ patch }) => patch))
+function show({ events, frontEnd }: Invocation, id: string, patch: Buffer): void {
   if (frontEnd.printBytes) frontEnd.printBytes(patch)
-  else events.report(`Worktree ${worktree.id}`, String(patch) || 'It has no changes.')
+  else events.report(`Worktree ${id}`, String(patch) || 'It has no changes.')
+}
+
+async function showDiff(invocation: Invocation, worktree: Worktree): Promise<void> {
+  show(invocation, worktree.id, Buffer.concat((await worktree.patches()).map(({ patch }) => patch)))
+}
+
+async function agrees({ questions, scope, text }: Invocation, title: string, detail: string): Promise<boolean> {
+  if (text.split(/\s+/).includes('--yes')) return true
+  const options = [
+    { value: 'keep', label: 'Keep it' },
+    { value: 'delete', label: 'Delete it. /undo cannot bring it back.' },
+  ]
+  const { value } = await questions.ask({ kind: 'confirm', title, detail, options, deliberate: true }, scope.signal)
+  return value === 'delete'
 }
 
 async function mergeBack({ agents, events, options, scope }: Invocation, worktree: Worktree): Promise<void> {
@@ -33,18 +47,14 @@ async function mergeBack({ agents, events, options, scope }: Invocation, worktre
     events.notify('info', `To take that back: rille --resume ${agents.log.id} -p /undo`)
 }
 
-async function clear({ events, questions, scope, text }: Invocation, worktree: Worktree): Promise<void> {
+async function clear(invocation: Invocation, worktree: Worktree): Promise<void> {
+  const { events } = invocation
   const { id, path } = worktree
-  if (!text.split(/\s+/).includes('--yes') && (await worktree.hasWork())) {
+  if (await worktree.hasWork()) {
     const files = await worktree.patches().catch(() => [])
-    const options = [
-      { value: 'keep', label: 'Keep it' },
-      { value: 'delete', label: 'Delete it. /undo cannot bring it back.' },
-    ]
     const title = `Delete the worktree ${id}, with its changes to ${plural(files.length, 'file')}?`
     const detail = [shortPath(path), ...files.map((file) => `${file.status} ${file.path}`)].join('\n')
-    const { value } = await questions.ask({ kind: 'confirm', title, detail, options, deliberate: true }, scope.signal)
-    if (value !== 'delete')
+    if (!(await agrees(invocation, title, detail)))
       return events.notify('warning', `Kept the worktree ${id}, which has changes. Add --yes to delete them.`)
   }
   worktree.remove()
@@ -65,18 +75,32 @@ const ACTIONS = {
   clear: { label: 'Delete it', run: clear },
 }
 
-type Choice = { verb: keyof typeof ACTIONS; id: string }
+const NAMED_ACTIONS: Record<Verb, { label: string }> = {
+  diff: ACTIONS.diff,
+  merge: { label: "Land it on the main checkout's branch" },
+  update: { label: 'Bring that branch into it, as a conflict needs' },
+  clear: ACTIONS.clear,
+}
 
-async function choose({ questions, scope }: Invocation, free: Listed[]): Promise<Choice | undefined> {
-  const options = free.map(({ id, task, state, at }) => ({
-    value: id,
-    label: `${id}  ${oneLine(task)}`,
-    hint: `${STATES[state]}${at ? ` · ${ago(at)}` : ''}`,
+type Choice = { verb: string; id: string }
+
+async function choose({ questions, scope }: Invocation, free: (Listed | Described)[]): Promise<Choice | undefined> {
+  const options = free.map((each) => ({
+    value: each.id,
+    ...('name' in each
+      ? { label: each.name, hint: summaryOf(each) }
+      : {
+          label: `${each.id}  ${oneLine(each.task)}`,
+          hint: `${STATES[each.state]}${each.at ? ` · ${ago(each.at)}` : ''}`,
+        }),
   }))
   const id = (await questions.ask({ kind: 'select', title: 'Worktrees', options }, scope.signal)).value
   const chosen = free.find((each) => each.id === id)
   if (!chosen) return undefined
-  const actions = Object.entries(ACTIONS).map(([value, { label }]) => ({ value, label }))
+  const actions = Object.entries('name' in chosen ? NAMED_ACTIONS : ACTIONS).map(([value, { label }]) => ({
+    value,
+    label,
+  }))
   const question = {
     kind: 'confirm',
     title: `The worktree ${chosen.id}`,
@@ -84,38 +108,53 @@ async function choose({ questions, scope }: Invocation, free: Listed[]): Promise
     options: actions,
   } as const
   const { value } = await questions.ask(question, scope.signal)
-  return value ? { verb: value as Choice['verb'], id: chosen.id } : undefined
+  return value ? { verb: value, id: chosen.id } : undefined
 }
 
-async function carryOut(invocation: Invocation, { verb, id }: Choice): Promise<void> {
-  const worktree = new Worktree(await invocation.workspace.checkout(), id)
+async function carryOut(invocation: Invocation, named: NamedWorktree[], { verb, id }: Choice): Promise<void> {
+  const { agents, events, workspace } = invocation
+  const checkout = await workspace.checkout()
+  const meant = meantBy(named, checkout, verb, id)
+  if (meant && verb === 'clear' && meant.path === checkout.root)
+    throw new UsageError(`This session works in ${id}. Close it first.`)
+  if (meant)
+    return manage(meant, verb as Verb, {
+      session: agents.log.id,
+      tell: (text) => events.notify('info', text),
+      show: (patch) => show(invocation, id, patch),
+      agrees: (title, detail) => agrees(invocation, title, detail),
+    })
+  if (verb === 'update') throw new UsageError(`${id} is a sub-agent's worktree, which has no branch to update.`)
+  const worktree = new Worktree(checkout, id)
   try {
-    await ACTIONS[verb].run(invocation, worktree)
+    await ACTIONS[verb as keyof typeof ACTIONS].run(invocation, worktree)
   } finally {
     worktree.release()
   }
 }
 
 export async function worktrees(invocation: Invocation): Promise<void> {
-  const { events, text, workspace } = invocation
-  const words = text.split(/\s+/).filter(Boolean)
-  const [verb = 'list', id, extra] = words.filter((word) => word !== '--yes')
-  if (!WORKTREE_ACTIONS.some((known) => known === verb) || extra || (verb === 'list' && id))
-    throw new UsageError('Use list, diff [ID], merge [ID] or clear [ID] [--yes] after worktrees.')
+  const { config, events, text, workspace } = invocation
+  const { verb, id } = parseWords(text.split(/\s+/).filter((word) => word && word !== '--yes'))
   const checkout = await workspace.checkout()
+  const named = await namedWorktrees(checkout, config.trust.isTrusted)
+  const meant = verb !== 'list' && meantBy(named, checkout, verb, id)
+  if (meant) return carryOut(invocation, named, { verb, id: meant.name })
   const all = await listWorktrees(checkout)
   if (id && !all.some((each) => each.id === id)) throw new UsageError(`There is no worktree ${id}.`)
-  if (all.length === 0) return events.report('Worktrees', 'No sub-agent has a worktree in this repository.')
+  const described = await Promise.all(named.map(describe))
   const free = all.filter((each) => (id ? each.id === id : each.state !== 'used'))
-  if (!text && invocation.frontEnd.interactive && free.length > 0) {
-    const choice = await choose(invocation, free)
-    return choice && carryOut(invocation, choice)
+  if (!text && invocation.frontEnd.interactive && described.length + free.length > 0) {
+    const choice = await choose(invocation, [...described, ...free])
+    return choice && carryOut(invocation, named, choice)
   }
-  if (verb === 'list') return events.report('Worktrees', listing(all))
+  if (verb === 'list' || all.length + named.length === 0)
+    return events.report('Worktrees', listing([...described, ...all]))
+  if (all.length === 0) throw new UsageError(`Name the one to ${verb}:\n${listing(described)}`)
 
   const changed = free.filter(({ state }) => state === 'changes')
   const chosen = verb === 'clear' || changed.length === 0 ? free : changed
   if (chosen.length === 0) throw new UsageError('Every worktree is in use by a running Rille.')
   if (verb !== 'clear' && chosen.length > 1) throw new UsageError(`Name the one to ${verb}:\n${listing(chosen)}`)
-  for (const { id } of chosen) await carryOut(invocation, { verb: verb as Choice['verb'], id })
+  for (const { id } of chosen) await carryOut(invocation, named, { verb, id })
 }

@@ -139,16 +139,3 @@ test('after a conflict, /worktrees offers to have the model merge', async () => 
   chat.type('3')
   await expect.poll(() => box.model.last.said.at(-1)).toMatch(/Make these changes.*-base\n\+theirs/s)
 })
-
-test('a session of --worktree says how to resume there, and warns when it is resumed elsewhere', async () => {
-  const box = await sandbox()
-  box.commit()
-  box.model.mayRewrite('config')
-  const chat = await openChat(box, ['--worktree', 'feat', 'go'], { cols: 200 })
-  await chat.settlesOn('Done.')
-  chat.send('/quit')
-  await chat.exited
-  const [, id] = /rille --worktree feat --resume (\S+)/.exec(chat.text)
-  expect((await box.ask('on', '--worktree', 'feat', '--resume', id)).stderr).toBe('')
-  expect((await box.ask('on', '--resume', id)).stderr).toContain('To go on there, add --worktree feat.')
-})

@@ -272,13 +272,13 @@ test('--worktree runs a session on a branch of its own, and finds it again', asy
   box.config("agent.on('worktree_start', function() agent.fs.append('set-up', 'once') end)")
   await box.results([write('made', 'm')], '--worktree', 'fix/login')
   const results = await box.results(
-    [bash('cat untracked made set-up; git branch --show-current')],
+    [bash('cat a made set-up; git branch --show-current')],
     '--worktree',
     'fix/login',
     '-c',
     ...AUTO,
   )
-  expect(results).toEqual([expect.stringContaining('Created made'), 'umoncefix/login'])
+  expect(results).toEqual([expect.stringContaining('Created made'), 'amoncefix/login'])
   expect([box.git('status --short --branch'), box.exists('made')]).toEqual(['## main\n?? untracked\n', false])
   for (const [name, why] of [
     ['../up', 'needs a name'],
