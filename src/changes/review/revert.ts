@@ -13,7 +13,7 @@ import { restore } from '../restore/restore.ts'
 import type { FileDiff } from './diff.ts'
 import { hasHunks, hunksOf, withoutHunk } from './patch.ts'
 import type { Compared } from './scopes.ts'
-import { unstagingFile, unstagingHunk, withIndex } from './staged.ts'
+import { hasFilter, unstagingFile, unstagingHunk, withIndex } from './staged.ts'
 
 /** By absolute path, what is to be there. */
 type Wanted = { files: Map<string, Version>; index: IndexChange[] }
@@ -38,8 +38,7 @@ async function inHead({ store, root, file: { old, from, path }, shown }: Job): P
   if (!old) return null
   const name = from ?? path
   const git = (...args: string[]): Promise<Buffer> => runGit(args, { cwd: root })
-  if (!/\0(unspecified|unset)\0$/.test(String(await git('check-attr', '-z', 'filter', '--', name))))
-    throw new Error('git stores it through a filter, so use git restore')
+  if (await hasFilter(root, name)) throw new Error('git stores it through a filter, so use git restore')
   const content = await git('cat-file', ...(isLink(old.mode) ? ['blob'] : ['--filters', `--path=${name}`]), old.object)
   return stored(store, fromGitMode(old.mode, shown(resolve(root, path))), content)
 }

@@ -36,6 +36,8 @@ export async function unstagingHunk(
   const before = (await entriesOf(root))(path)
   const [mode, object, stage] = before[0]?.split(' ') ?? []
   if (!object || stage !== '0' || object === old?.object) return []
+  // The hunk has the file's real lines, which must not be merged into a pointer or ciphertext.
+  if (shown && (await hasFilter(root, path))) return []
   const ours = await runGit(['cat-file', 'blob', object], { cwd: root })
   const base = shown ?? ours
   const theirs = withoutHunk(file, hunk, base)?.content
@@ -44,6 +46,9 @@ export async function unstagingHunk(
   const merged = String(await runGit(['hash-object', '-w', '--stdin'], { cwd: root, input })).trim()
   return changed([{ path, before, after: [`${mode} ${merged} 0`] }])
 }
+
+export const hasFilter = async (root: string, name: string): Promise<boolean> =>
+  !/\0(unspecified|unset)\0$/.test(String(await runGit(['check-attr', '-z', 'filter', '--', name], { cwd: root })))
 
 /** All at once. It leaves out a path that the user has staged anew. */
 async function changeIndex(root: string, changes: IndexChange[]): Promise<void> {
