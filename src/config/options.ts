@@ -36,12 +36,13 @@ export interface SessionOptions {
   appendedPrompt?: string
   caps?: Caps
   keepJobs?: boolean
+  background?: boolean
   continue?: boolean
   resume?: string
   fork?: boolean
   worktree?: string
-  /** Set if `cwd` is in a worktree that was made for this session: the checkout that it is a copy of. */
-  worktreeOf?: string
+  /** Set if `cwd` is in a worktree that was made for this session: the checkout that it comes from, and what it lacks. */
+  worktreeOf?: { root: string; warnings: string[] }
   /** It only serves `rille worktrees`, which no config can replace, and need not name the leftover ones. */
   isForWorktrees?: boolean
   /** An editor's, to run beside those of the config. */
@@ -76,6 +77,8 @@ export interface FrontEnd {
   interactive?: boolean
   /** The chat. It has an editor to hand text back to, and opens even when the config is broken. */
   screen?: Screen
+  /** Opens a saved session in a process of its own, with this one's flags, for a terminal to attach to. */
+  openElsewhere?(where: Pick<SessionOptions, 'cwd' | 'worktree' | 'resume'>): Promise<unknown>
   /** It starts with no terminal, so the start asks nothing, and fails on a broken config. */
   inBackground?: boolean
   /** Prints what need not be text, such as a patch. */

@@ -10,6 +10,7 @@ import { attach } from '../tui/attach/client.ts'
 import { LocalTty } from '../tui/tty.ts'
 import { EXIT, onEnd } from './exit.ts'
 import type { Flags } from './flags.ts'
+import { enterWorktree } from './session-options.ts'
 
 /** Every other flag sets something that a running session already has. */
 const TO_FIND_IT = ['continue', 'resume', 'worktree', 'directory']
@@ -39,18 +40,20 @@ export function attachInstead(
   return presence ? attachTo(presence, flags, given.tty, given.prompt) : Promise.reject(busy)
 }
 
-/** `rille attach ID`. @param resume opens a session that has closed meanwhile, where it last worked */
-export async function attachOrResume(
-  wanted: string,
-  flags: Flags,
-  resume: (where: Pick<SessionOptions, 'cwd' | 'resume'>) => Promise<number>,
-): Promise<number> {
+/** A closed session gets a process of its own again, so that leaving it later is only the end of this one. */
+async function reopen(options: SessionOptions, id: string): Promise<void> {
+  const last = lookUpSession(id)?.summary.cwd ?? ''
+  const here = { ...options, cwd: statOf(last)?.isDirectory() ? last : options.cwd, resume: id }
+  await (await import('./background.ts')).startProcess({ options: await enterWorktree(here) })
+}
+
+/** `rille attach ID` */
+export async function attachOrResume(options: SessionOptions, wanted: string, flags: Flags): Promise<number> {
   // Looking a session up would read its whole log, if that has grown since its summary was written.
   const id = presences.read(wanted) ? wanted : findSession(wanted, () => allSessions().sessions)
+  const wasLive = presences.read(id) !== undefined
+  if (!wasLive) await reopen(options, id)
   const presence = presences.read(id)
-  if (presence) return attachTo(presence, flags, new LocalTty())
-  const last = lookUpSession(id)?.summary.cwd ?? ''
-  if (statOf(last)?.isDirectory()) process.chdir(last)
-  process.env.PWD = process.cwd()
-  return resume({ cwd: process.cwd(), resume: id })
+  if (!presence) throw new Error(`Session ${id} cannot be reached. Try: rille --resume ${id}`)
+  return attachTo(presence, wasLive ? flags : {}, new LocalTty())
 }

@@ -1,29 +1,36 @@
 // The chat, from the command line.
 import type { SessionOptions } from '../../config/options.ts'
 import type { Input } from '../../core/types.ts'
-import type { Session } from '../../session/session.ts'
-import type { Command } from '../../settings/settings.ts'
 import { SessionBusy } from '../../store/log-file.ts'
 import { announce } from '../gateway/peers/announce.ts'
-import { ChatRun } from '../tui/run.ts'
+import { ChatRun, type Features } from '../tui/run.ts'
 import { LocalTty } from '../tui/tty.ts'
 import { EXIT, onEnd, onHangUp } from './exit.ts'
 import type { Flags } from './flags.ts'
 
-export const chatCommands = (session: () => Session): Command[] => [
-  {
-    name: 'companion',
-    description: 'Let a browser steer this session; off makes it view-only',
-    hint: '[HOST [PORT]|off]',
-    immediate: true,
-    run: async (text, { command }) =>
-      (await import('../gateway/companion-command.ts')).companion(session(), text.trim(), command?.client),
-  },
-]
+/** What the chat gets from other front ends. */
+export const chatFeatures =
+  (options: SessionOptions): Features =>
+  (session) => ({
+    commands: [
+      {
+        name: 'companion',
+        description: 'Let a browser steer this session; off makes it view-only',
+        hint: '[HOST [PORT]|off]',
+        immediate: true,
+        run: async (text, { command }) =>
+          (await import('../gateway/companion-command.ts')).companion(session(), text.trim(), command?.client),
+      },
+    ],
+    async openElsewhere(where) {
+      const spent = { fork: false, name: undefined, worktreeOf: undefined, caps: undefined, background: false }
+      return (await import('./background.ts')).startProcess({ options: { ...options, ...spent, ...where } })
+    },
+  })
 
 export async function chat(options: SessionOptions, prompt: Input, flags: Flags): Promise<number> {
   const tty = new LocalTty()
-  const run = new ChatRun(options, chatCommands, tty)
+  const run = new ChatRun(options, chatFeatures(options), tty)
   onEnd((cause) => run.close(cause))
   onHangUp(() => tty.hangUp())
   try {

@@ -1,5 +1,4 @@
 import { UsageError } from '../../core/errors.ts'
-import type { Input } from '../../core/types.ts'
 import { keepNothing } from '../../system/keeping.ts'
 import { demandsOf, limitsOf } from './demands.ts'
 import { EXIT, exit, fail, guardProcess, onEnd, print, surviveErrors } from './exit.ts'
@@ -15,7 +14,7 @@ async function run(commandLine: CommandLine): Promise<number> {
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
   const given = sessionOptions(commandLine)
-  const options = flags.worktree === undefined ? given : await enterWorktree(given, flags.worktree)
+  const options = await enterWorktree(given, flags.worktree)
   if (subcommand === 'serve' || subcommand === 'acp') surviveErrors()
   switch (subcommand) {
     case 'context':
@@ -51,11 +50,10 @@ async function run(commandLine: CommandLine): Promise<number> {
   if (flags.background) return (await import('./background.ts')).startInBackground(options, prompt, limitsOf(flags))
   if (!(process.stdin.isTTY && process.stdout.isTTY))
     throw new UsageError("The chat needs a terminal. Without one, use -p: rille -p 'your prompt'")
-  const chat = async (input: Input, where = {}): Promise<number> =>
-    (await import('./chat.ts')).chat({ ...options, ...where }, input, flags)
-  if (subcommand !== 'attach') return chat(prompt)
-  if (!prompt.text) return chat({ text: '/board', generated: true })
-  return (await import('./attach.ts')).attachOrResume(prompt.text, flags, (where) => chat({ text: '' }, where))
+  if (subcommand === 'attach' && prompt.text)
+    return (await import('./attach.ts')).attachOrResume(options, prompt.text, flags)
+  const input = subcommand === 'attach' ? { text: '/board --quit', generated: true } : prompt
+  return (await import('./chat.ts')).chat(options, input, flags)
 }
 
 const argv = process.argv.slice(2)
@@ -66,7 +64,7 @@ guardProcess(wantsJson)
 Promise.resolve()
   .then(async () =>
     argv[0] === BACKGROUND_PROCESS && process.connected
-      ? (await import('./background.ts')).serveInBackground()
+      ? (await import('./background-process.ts')).serveInBackground()
       : run(parseCommandLine(argv)),
   )
   .then(exit, (error) => fail(error, wantsJson))

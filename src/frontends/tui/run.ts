@@ -1,16 +1,17 @@
 // Runs a session as a chat, in this terminal or in none.
-import type { SessionOptions } from '../../config/options.ts'
+import type { FrontEnd, SessionOptions } from '../../config/options.ts'
 import { whenAborted, withResolvers } from '../../core/async.ts'
 import type { Stopped } from '../../core/errors.ts'
 import type { Input } from '../../core/types.ts'
 import { noModelOffer } from '../../models/resolve.ts'
 import { ChatSession } from '../../session/chat-session.ts'
 import type { Session } from '../../session/session.ts'
-import type { Command } from '../../settings/settings.ts'
 import { shortPath } from '../../system/paths.ts'
 import { Chats, type Leaving } from './chats.ts'
 import type { Tty } from './tty.ts'
 import { Unattended } from './unattended.ts'
+
+export type Features = (session: () => Session) => Pick<FrontEnd, 'commands' | 'openElsewhere'>
 
 export class ChatRun {
   readonly session: ChatSession
@@ -20,8 +21,7 @@ export class ChatRun {
   /** Why Rille itself has ended the work. */
   private cause?: Stopped
 
-  /** @param commands those that belong to other front ends */
-  constructor(options: SessionOptions, commands: (session: () => Session) => Command[], tty?: Tty) {
+  constructor(options: SessionOptions, features: Features, tty?: Tty) {
     this.chats = new Chats({
       session: () => this.session,
       onAttach: () => this.unattended.cancel(),
@@ -33,7 +33,7 @@ export class ChatRun {
     })
     this.session = new ChatSession(options, {
       ...{ attended: true, interactive: true, draws: true, screen: this.chats.screen, inBackground: !tty },
-      commands: commands(() => this.session),
+      ...features(() => this.session),
     })
     this.unattended = new Unattended(this.session, (cause) => this.end(cause))
     const { signal } = options.caps ?? {}
@@ -58,9 +58,9 @@ export class ChatRun {
     await this.chats.begin()
   }
 
-  /** For a session that was started in the background, once its work has begun. */
-  goOnAlone(): void {
-    if (!this.chats.screen.isAttached() && !this.unattended.begin(true))
+  /** For a session that was started with no terminal. */
+  goOnAlone(isChosen: boolean): void {
+    if (!this.chats.screen.isAttached() && !this.unattended.begin(isChosen))
       void this.session.finished().then(() => this.end())
   }
 

@@ -1,5 +1,8 @@
 import { UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
+import { presences } from '../../store/presence.ts'
+import { shortPath } from '../../system/paths.ts'
+import { placeOfSession } from '../../worktrees/resume.ts'
 import { announce, enter, leave } from '../lifecycle.ts'
 import { Attaching, openLog, type Target } from '../logs.ts'
 import type { Call } from './action.ts'
@@ -21,6 +24,7 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', 'That is this session.')
     return log.id
   }
+  if (target.reason === 'resume' && (await leavesForItsFolder(call, target.id))) return target.id
   const next = await openLog(call, target, scope).catch((error) =>
     error instanceof Attaching ? undefined : Promise.reject(error),
   )
@@ -40,4 +44,17 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', `Forked from ${target.id}; you are now in the copy, ${next.log.id}.`)
   if (running > 0) events.notify('info', `Stopped ${plural(running, 'job')} of the session that you left.`)
   return next.log.id
+}
+
+/** A session of a named worktree goes on only there, and this Rille cannot change its folder. */
+async function leavesForItsFolder({ workspace, frontEnd }: Call, id: string): Promise<boolean> {
+  const here = await workspace.checkout()
+  const place = placeOfSession(id, here)
+  if (!place || place.root === here.root) return false
+  if (!frontEnd.screen || !frontEnd.openElsewhere)
+    throw new UsageError(`That session works in ${shortPath(place.root)}. To go on there: rille --resume ${id}`)
+  if (!presences.read(id)) await frontEnd.openElsewhere({ cwd: place.cwd, worktree: place.worktree, resume: id })
+  await frontEnd.screen.attachTo(id)
+  frontEnd.screen?.quit()
+  return true
 }

@@ -99,8 +99,9 @@ test("if the session's process is killed, the terminal is restored, the draft is
   await expect.poll(() => isRunning(box.read('runs').trim())).toBe(false)
   const again = await attach(box, live)
   await again.shows('interrupted')
+  const reopened = await untilLive(box)
   again.send('/quit')
-  await untilClosed(box, { ...live, pid: again.process.pid })
+  await untilClosed(box, reopened)
   expect(box.model.requests).toHaveLength(1)
 })
 

@@ -224,11 +224,12 @@ describe('--background', () => {
 
   test('/quit in the only terminal ends it', async () => {
     const box = await sandbox({ text: ['A', 'B', 'C'], until: never })
-    const live = await inBackground(box, 'go')
-    const chat = await attach(box, live)
+    box.commit()
+    const live = await inBackground(box, '--worktree', 'task', 'go')
+    const chat = await attach(box, live, { cols: 200 })
     chat.type('/quit', KEYS.enter)
     expect(await chat.exited).toBe(0)
-    expect(chat.text).toContain('To resume this session')
+    expect(chat.text).toMatch(/To land it: rille worktrees merge task\nTo resume this session/)
     await untilClosed(box, live)
   })
 })

@@ -57,9 +57,9 @@ export class Beacon {
 
   /** Whether a gateway may drive the session, and not only watch it. */
   get isShared(): boolean {
-    const { frontEnd, settings } = this.session
+    const { options, settings } = this.session
     // In the background, there was no terminal to run /companion in.
-    return this.isChat && (this.choice ?? (settings.options.companion || frontEnd.inBackground === true))
+    return this.isChat && (this.choice ?? (settings.options.companion || options.background === true))
   }
 
   /** A gateway's session has a screen too, while a terminal is attached. */
