@@ -75,6 +75,7 @@
 ---@field checkpoints? boolean # Keep what `/undo` needs to restore files. Default: `true`.
 ---@field notifications? boolean # Notify when Rille finishes or needs an answer while you are away. Default: `true`.
 ---@field terminal_title? boolean # Show the session's state in the terminal's title. Default: `true`.
+---@field on_hangup? 'default'|'continue'|'stop' # What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`.
 ---@field companion? boolean # Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`.
 ---@field other_tools_dirs? boolean # Read the `.agents` folders and [Claude Code's setup](switching.md). Default: `true`.
 ---@field mouse? boolean # Take the mouse for scrolling, buttons and selecting. Default: `true`.
@@ -426,7 +427,7 @@
 ---@field env? table<string, string> # Added to Rille's own environment.
 ---@field stdin? string
 ---@field timeout_ms? integer
----@field terminal? boolean # Hands the terminal to the program until it ends. It fails outside the chat.
+---@field terminal? boolean # Hands the terminal to the program until it ends. It fails unless the user is at the terminal.
 ---@field capture? boolean # With `terminal`: returns its standard output, as `fzf` needs.
 
 ---@class rille.ExecResult
@@ -1264,28 +1265,34 @@ function agent.terminal.get_presence() end
 ---@param title? string
 function agent.terminal.set_title(title) end
 
----Rings the bell, and asks the terminal for a desktop notification in plain text. Outside the chat it does nothing. Only after loading.
+---Rings the bell, and asks the terminal for a desktop notification in plain text. With no terminal attached, it asks the desktop itself. Outside the chat it does nothing. Only after loading.
 ---@param title string
 ---@param body string
 function agent.terminal.notify(title, body) end
 
----Opens a text in `$VISUAL` or `$EDITOR`, and returns it as the user leaves it. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
+---Opens a text in `$VISUAL` or `$EDITOR`, and returns it as the user leaves it. After a command or an answer from the Companion, it is edited there instead. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param text string
 ---@return string
 ---@return string? problem
 function agent.terminal.edit(text) end
 
----Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
+---Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails unless the user is at the terminal. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param path string
 ---@return boolean
 ---@return string? problem
 function agent.terminal.edit_file(path) end
 
----Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing. Only after loading. Waits.
+---Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails unless the user is at the terminal. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return boolean
+---@return string? problem
+function agent.terminal.attach(id) end
+
+---Opens the viewer of a sub-agent's transcript, if the user is at the terminal. Only after loading. Waits.
 ---@param id string
 function agent.terminal.show_agent(id) end
 
----Opens a job's terminal, for the user to watch and type into. Outside the chat it does nothing. Only after loading. Waits.
+---Opens a job's terminal, for the user to watch and type into, if they are at the terminal. Only after loading. Waits.
 ---@param id string
 function agent.terminal.show_job(id) end
 

@@ -85,6 +85,10 @@ export interface Summary {
    */
   branch?: string
   /**
+   * It is a chat to which no terminal is attached.
+   */
+  detached?: boolean
+  /**
    * Where it is open: in this gateway, in a chat, or in another Rille that a program runs.
    */
   open_in?: 'gateway' | 'terminal' | 'program'
@@ -289,6 +293,10 @@ export interface ToolMessage {
    * The hunks of a unified diff, for people.
    */
   diff?: string
+  /**
+   * The command had not finished, and went on as this job.
+   */
+  job?: string
   ms?: number
   /**
    * What had changed by then. The model is sent these after the text.
@@ -1321,6 +1329,10 @@ export interface Summary1 {
    */
   branch?: string
   /**
+   * It is a chat to which no terminal is attached.
+   */
+  detached?: boolean
+  /**
    * Where it is open: in this gateway, in a chat, or in another Rille that a program runs.
    */
   open_in?: 'gateway' | 'terminal' | 'program'
@@ -1515,6 +1527,10 @@ export interface Options {
    * Show the session's state in the terminal's title. Default: `true`.
    */
   terminal_title?: boolean
+  /**
+   * What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`.
+   */
+  on_hangup?: 'default' | 'continue' | 'stop'
   /**
    * Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`.
    */

@@ -151,7 +151,7 @@ function whySkipped(
   tools: readonly Tool[],
   earlier: readonly CallResult[],
 ): string | undefined {
-  const job = earlier.find(({ unfinishedJob }) => unfinishedJob)?.unfinishedJob
+  const job = earlier.find(({ message }) => message.job)?.message.job
   if (job) return `an earlier command of this reply is still running, as job ${job}`
   const isCommand = name === 'bash' || tools.find((tool) => tool.name === name)?.isInput?.(args)
   const hasFailedEdit = earlier.some(({ message }) => message.is_error && CHANGES_FILES.includes(message.name))

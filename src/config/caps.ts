@@ -3,9 +3,18 @@ import { Stopped, UsageError } from '../core/errors.ts'
 import type { Reminder, StopReason, Usage } from '../core/types.ts'
 import { estimatedUsage, mayBeInNewCatalog } from '../models/facts.ts'
 import type { Model } from '../models/resolve.ts'
+import type { UsageRecord } from '../store/records.ts'
 
-/** The most that a whole run may spend, whichever turn, agent or Lua function spends it. */
+/** As their user knows them. */
+const NAMES = {
+  run: { cost: '--max-cost', steps: '--max-steps' },
+  session: { cost: 'max_cost', steps: 'max_steps' },
+}
+
+/** The most that a whole run or session may spend, whichever turn, agent or Lua function spends it. */
 export class Caps implements Budget {
+  /** Called each time that one refuses a request. */
+  onRefusal?: (cause: Stopped) => void
   private readonly stopper = new AbortController()
   private steps = 0
   private cost = 0
@@ -14,7 +23,10 @@ export class Caps implements Budget {
   private readonly timer?: NodeJS.Timeout
 
   /** @param limits `seconds` count from the start of the process */
-  constructor(private readonly limits: { cost?: number; steps?: number; seconds?: number }) {
+  constructor(
+    private readonly limits: { cost?: number; steps?: number; seconds?: number },
+    private readonly owner: keyof typeof NAMES = 'run',
+  ) {
     const { seconds } = limits
     if (seconds === undefined) return
     const timeOut = (): void => this.reach('timeout', `the run reached --timeout ${seconds}`)
@@ -31,11 +43,18 @@ export class Caps implements Budget {
     clearTimeout(this.timer)
   }
 
+  /** Counts what was spent before the session was last closed. */
+  countPast(requests: readonly UsageRecord[]): void {
+    for (const { usage } of requests) this.charge(usage)
+    this.steps += requests.filter(({ purpose }) => purpose !== 'warm').length
+  }
+
   async checkModel(model: Model): Promise<void> {
     if (this.limits.cost === undefined || (await estimatedUsage(model, 1, 1)).cost !== null) return
     const advice = mayBeInNewCatalog(model) ? 'Run rille models update, give' : 'Give'
+    const { cost, steps } = NAMES[this.owner]
     throw new UsageError(
-      `--max-cost cannot be kept, because the price of ${model.ref} is unknown. ${advice} the model a cost in agent.add_provider, or use --max-steps.`,
+      `${cost} cannot be kept, because the price of ${model.ref} is unknown. ${advice} the model a cost in agent.add_provider, or use ${steps}.`,
     )
   }
 
@@ -49,15 +68,19 @@ export class Caps implements Budget {
     ]
     const lines = spent
       .filter(([share]) => share >= 0.75)
-      .map(([share, cap]) => `${share >= 0.9 ? 'Nine tenths' : 'Three quarters'} of this run's ${cap} are spent.`)
+      .map(
+        ([share, cap]) =>
+          `${share >= 0.9 ? 'Nine tenths' : 'Three quarters'} of this ${this.owner}'s ${cap} are spent.`,
+      )
     const advice = 'It will be stopped at the limit, so finish what matters most, and leave the work in a sound state.'
     return lines.length > 0 ? { kind: 'caps', text: [...lines, advice].join(' ') } : undefined
   }
 
   countStep(): void {
     this.check('request')
-    if (this.steps === this.limits.steps) this.reach('max_steps', `the run reached --max-steps ${this.steps}`)
-    this.signal.throwIfAborted()
+    const { steps = Infinity } = this.limits
+    if (this.steps >= steps) this.reach('max_steps', `the ${this.owner} reached ${NAMES[this.owner].steps} ${steps}`)
+    this.refuseIfReached()
     this.steps++
   }
 
@@ -75,9 +98,18 @@ export class Caps implements Budget {
   check(work: 'request' | 'call'): void {
     const { cost } = this.limits
     if (cost === undefined || work === 'call') return
+    const name = NAMES[this.owner].cost
     if (this.isSpent())
-      this.reach('max_cost', `the run reached --max-cost ${cost}, with $${Number(this.cost.toPrecision(4))} spent`)
-    if (this.isCostUnknown) this.reach('max_cost', 'a request had no price, so --max-cost cannot be kept')
+      this.reach(
+        'max_cost',
+        `the ${this.owner} reached ${name} ${cost}, with $${Number(this.cost.toPrecision(4))} spent`,
+      )
+    if (this.isCostUnknown) this.reach('max_cost', `a request had no price, so ${name} cannot be kept`)
+    this.refuseIfReached()
+  }
+
+  private refuseIfReached(): void {
+    if (this.signal.aborted) this.onRefusal?.(this.signal.reason)
     this.signal.throwIfAborted()
   }
 

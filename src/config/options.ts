@@ -36,6 +36,8 @@ export interface SessionOptions {
   appendedPrompt?: string
   caps?: Caps
   keepJobs?: boolean
+  /** For the session that is opened first. */
+  name?: string
   continue?: boolean
   resume?: string
   fork?: boolean
@@ -44,6 +46,8 @@ export interface SessionOptions {
   worktreeOf?: string
   /** It only serves `rille worktrees`, which no config can replace, and need not name the leftover ones. */
   isForWorktrees?: boolean
+  /** Those of `--mcp-config`. They replace any others of the same names. */
+  namedServers?: McpServer[]
   /** An editor's, to run beside those of the config. */
   mcpServers?: McpServer[]
   /** A client's functions, to offer beside the tools of the config. */

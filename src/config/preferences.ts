@@ -96,6 +96,10 @@ export class Preferences {
       ...draft,
       ...this.withRulesOfFlags(draft),
       tools: this.withOwnTools(draft),
+      mcpServers: new Map([
+        ...draft.mcpServers,
+        ...(flags.namedServers ?? []).map((each) => [each.name, each] as const),
+      ]),
       hooks,
       providers,
       model,

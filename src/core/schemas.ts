@@ -118,6 +118,7 @@ export const toolMessage = z
       .describe('Why it is an error, unless the call itself failed. A skipped call never began.'),
     images: z.array(image).optional(),
     diff: z.string().optional().describe('The hunks of a unified diff, for people.'),
+    job: z.string().optional().describe('The command had not finished, and went on as this job.'),
     ms: count.optional(),
     notices,
   })

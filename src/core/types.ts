@@ -20,7 +20,7 @@ export type Summary = z.infer<typeof schemas.summary>
 export type Lines = z.infer<typeof schemas.lines>
 export type PluginWindow = z.infer<typeof schemas.pluginWindow>
 export type Question = z.infer<typeof schemas.question>
-export type Answer = z.infer<typeof schemas.answer>
+export type Answer = z.infer<typeof schemas.answer> & Pick<Scope, 'atClient'>
 export type Suggestion = z.infer<typeof schemas.suggestion>
 export type ShownDiff = z.infer<typeof schemas.shownDiff>
 export type Queued = z.infer<typeof schemas.queued>
@@ -68,6 +68,8 @@ export interface Input {
   schema?: Args
   /** Names the editor of the person who wrote it, if that is not the front end's own. */
   client?: string
+  /** It reached a chat through the gateway, perhaps from a program that names no `client`. */
+  remote?: boolean
   /** Nobody typed it: it comes from Lua, a key or a button. So it is never handed back. */
   generated?: boolean
 }
@@ -86,6 +88,8 @@ export interface Scope {
   beside?: string
   /** The command, key or button that it is part of. */
   command?: Input
+  /** Whether the latest answer or key that it was given came through the gateway, and not from the chat's terminal. */
+  atClient?: boolean
   /** The session does not wait for it, so it may itself wait in the session's queue. */
   mayQueue?: boolean
 }

@@ -22,16 +22,19 @@ export class JsonFile {
   private text = ''
   private readonly hasLines: boolean
 
-  /** @param excerpt stands for a file that is too large to be walked */
+  /**
+   * @param excerpt stands for a file that is too large to be walked
+   * @param text its content, if that has been read already
+   */
   constructor(
     readonly path: string,
     readonly owner: Owner,
-    { holdsGuards = false, excerpt }: { holdsGuards?: boolean; excerpt?: object } = {},
+    { holdsGuards = false, excerpt, text }: { holdsGuards?: boolean; excerpt?: object; text?: string } = {},
   ) {
     const fault = holdsGuards ? 'guards' : 'other'
     this.hasLines = !excerpt
     try {
-      this.text = excerpt ? JSON.stringify(excerpt) : readText(path)
+      this.text = excerpt ? JSON.stringify(excerpt) : (text ?? readText(path))
       const [errors, slips]: [ParseError[], ParseError[]] = [[], []]
       this.top = parseTree(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true })
       parseTree(this.text, slips, { disallowComments: true, allowEmptyContent: true })

@@ -12,6 +12,7 @@ import { scriptsOf, withVariables } from './scripts.ts'
 import { serverName } from './tool-names.ts'
 import { variablesOf } from './variables.ts'
 
+export const DISABLED = 'it is disabled'
 const MAX_STATE_BYTES = 100_000_000
 const KNOWN_FIELDS = ['type', 'command', 'args', 'env', 'url', 'headers', 'timeout', 'description', 'disabled']
 
@@ -34,7 +35,7 @@ export function readServers(file: JsonFile, node: Node | undefined, source: Sour
     const what = `MCP server ${name}`
     const fault = faultIn(written)
     const { type = 'stdio', disabled } = written
-    if (disabled === true) file.leave(at, what, 'it is disabled')
+    if (disabled === true) file.leave(at, what, DISABLED)
     else if (!/^(stdio|http|streamable-?http)$/i.test(String(type)))
       file.leave(at, what, `Rille speaks stdio and streamable HTTP, and not ${type}`)
     else if (fault) file.fault(at, `the ${what}`, fault)
@@ -58,8 +59,8 @@ export function readDisabledServers(file: JsonFile, node: Node | undefined, key:
 }
 
 /** A file of servers, which may leave out the `mcpServers` around them. */
-export function readServerFile(path: string, source: Source, site: Site): Entry[] {
-  const file = new JsonFile(path, source.owner)
+export function readServerFile(given: string | JsonFile, source: Source, site: Site): Entry[] {
+  const file = typeof given === 'string' ? new JsonFile(given, source.owner) : given
   if (file.entries.some(({ fault }) => fault)) return file.entries
   const wrapped = new Map(file.fields(file.top, 'it')).get('mcpServers')
   if (file.top?.type === 'object') readServers(file, wrapped ?? file.top, source, site, source.plugin ? 0 : 2)

@@ -42,6 +42,7 @@ export interface Host {
     editor(): EditorAccess
     terminal(): TerminalAccess
     handOver: HandOver
+    isAttached(): boolean
     attachTo(id: string): Promise<void>
   }
   /** Whether a person is there, and not only a program that can answer questions. */

@@ -98,6 +98,8 @@ export class Agents {
     await config.followImports('never', scope)
     await this.needs.requireSandbox()
     const { settings } = config
+    if (this.needs.keepJobs && settings.options.mode === 'sandbox')
+      events.warnOnce('--keep-jobs has no effect in sandbox mode, since a sandbox ends with its run.')
     const context = await workspace.discover(scope)
     return {
       ...scope,

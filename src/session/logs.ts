@@ -77,8 +77,9 @@ export async function openLog(parts: Parts, target: Target, scope: Scope): Promi
       { value: 'no', label: 'Leave it' },
     ]
     const title = `Session ${target.id} is open in another Rille.`
-    const { value } = await questions.ask({ kind: 'confirm', title, options }, scope.signal)
-    if (value === 'attach') throw new Attaching()
+    const { value, atClient } = await questions.ask({ kind: 'confirm', title, options }, scope.signal)
+    if (value === 'attach')
+      throw atClient ? new UsageError('Only a terminal can attach to a session.') : new Attaching()
     if (value !== 'fork') throw error
     return openLog(parts, { ...target, reason: 'fork' }, scope)
   }

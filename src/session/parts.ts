@@ -6,6 +6,7 @@ import type { Events } from '../events/events.ts'
 import type { Questions } from '../events/questions.ts'
 import type { Goals } from '../goals/goals.ts'
 import type { LanguageServers } from '../lsp/servers.ts'
+import { isAtClient } from '../lua/whereabouts.ts'
 import type { StatusText } from '../settings/settings.ts'
 import type { McpServers } from '../tools/mcp/servers.ts'
 import type { Agents } from './agents.ts'
@@ -35,5 +36,5 @@ export interface Parts {
 }
 
 /** Whoever gives a command at a client is not at the terminal, so nothing may open there. */
-export const partsFor = (parts: Parts, { command }: Scope): Parts =>
-  command?.client ? { ...parts, frontEnd: { ...parts.frontEnd, screen: undefined } } : parts
+export const partsFor = (parts: Parts, scope: Scope): Parts =>
+  isAtClient(scope) ? { ...parts, frontEnd: { ...parts.frontEnd, screen: undefined } } : parts

@@ -172,12 +172,12 @@ export class Session {
   }
 
   /** Presses a key of a window that Lua has open, on a line counted from 1. Undefined if there is no such window. */
-  press(window: string, key: string, line = 1): Promise<unknown> | undefined {
+  press(window: string, key: string, line = 1, { atClient = false } = {}): Promise<unknown> | undefined {
     const { drawing, queue, config } = this.parts
     if (!drawing.windows.has(window)) return undefined
     if (key === 'escape') return Promise.resolve(drawing.windows.close(window))
     return drawing.windows
-      .press(window, key, line, { ...queue.scope, mayQueue: true })
+      .press(window, key, line, { ...queue.scope, mayQueue: true, atClient })
       .finally(() => config.rebuildIfDamaged())
   }
 
@@ -208,6 +208,7 @@ export class Session {
     this.onClose(holdClaims())
     this.unannounced = await openLog(parts, await targetOf(parts), queue.scope)
     enter(parts, this.unannounced)
+    if (this.options.name) await this.call('rename', { title: this.options.name })
   }
 
   async start(): Promise<void> {

@@ -25,7 +25,7 @@ export interface CallItem {
   state: 'pending' | 'asking' | 'running' | CallOutcome
   /** The end of its output, while it runs. */
   live: string
-  result?: Pick<ToolMessage, 'text' | 'diff' | 'ms'>
+  result?: Pick<ToolMessage, 'text' | 'diff' | 'job' | 'ms'>
   /** What a renderer shows in place of its output. */
   lines?: Lines
   /** The items of the sub-agents that it started follow it. */

@@ -197,8 +197,8 @@ export class TranscriptDraft implements Transcript {
     if (message.role === 'assistant') this.addReply(message)
     else if (message.role === 'user') this.addUser(message)
     else {
-      const { text, diff, ms } = message
-      this.changeCall(message.id, () => ({ state: outcomeOf(message), live: '', result: { text, diff, ms } }))
+      const { text, diff, job, ms } = message
+      this.changeCall(message.id, () => ({ state: outcomeOf(message), live: '', result: { text, diff, job, ms } }))
     }
     this.messages++
   }

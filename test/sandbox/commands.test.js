@@ -181,3 +181,9 @@ describe('leaving the sandbox', () => {
 test('rille check proves the sandbox', async () => {
   expect((await (await sandbox()).run(['check'])).stdout).toMatch(/ok +sandbox/)
 })
+
+test('--keep-jobs says that it has no effect', async () => {
+  const box = await sandbox()
+  expect((await box.ask('go', '--mode', 'sandbox', '--keep-jobs')).stderr).toContain('--keep-jobs has no effect')
+  expect((await box.ask('go', '--mode', 'edit', '--keep-jobs')).stderr).not.toContain('--keep-jobs')
+})

@@ -63,6 +63,17 @@ test('a paste whose ESC came so early that it was taken for the key is still a p
   expect(parser.feed('[200~a\r\x1b[201~')).toEqual([{ type: 'paste', text: 'a\n' }])
 })
 
+test('a key whose ESC came that early types no junk, and typed brackets stay text', () => {
+  const afterEscape = (read) => {
+    const parser = new InputParser()
+    parser.feed('\x1b')
+    parser.flush()
+    return parser.feed(read)
+  }
+  expect(afterEscape('[1;5D')).toEqual([{ type: 'key', name: 'ctrl+left' }])
+  expect(afterEscape('[1]')).toEqual([{ type: 'text', text: '[1]' }])
+})
+
 test('where the reads are cut makes no difference', () => {
   const pieces = [
     'a',

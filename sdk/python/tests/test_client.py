@@ -130,3 +130,15 @@ def test_a_session_is_found_renamed_reviewed_and_deleted(client, model):
             session.take_back(turn.id)
         session.delete()
     assert next(event for event in overview if event["type"] == "session.deleted")["id"] == session.id
+
+
+def test_a_session_is_held_to_its_prompt_rules_and_caps(client, model):
+    model.replies += [("bash", {"command": "echo $((6*7))"}), ("bash", {"command": "echo no"})]
+    session = client.create_session(
+        mode="ask", append_system_prompt="Be brief.", allow=["bash"], deny=["bash:echo no"], max_steps=2
+    )
+    result = session.send("go").wait(60)
+    assert (result["stop_reason"], len(result["denied"])) == ("max_steps", 1)
+    assert "Be brief." in model.requests[0]["messages"][0]["content"]
+    assert "42" in model.requests[1]["messages"][-1]["content"]
+    assert "max_cost cannot be kept" in client.create_session(max_cost=1).send("go").wait(60)["error"]

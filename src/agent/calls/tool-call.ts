@@ -53,7 +53,6 @@ export interface CallResult {
   seen?: SeenFile
   /** The paths that it read or wrote. */
   touched?: string[]
-  unfinishedJob?: string
   answered?: true
 }
 
@@ -111,12 +110,12 @@ function resultOf(
   turn: Turn,
   { id, name }: ToolCall,
   output: ToolOutput,
-  { ms, maxChars = MAX_RESULT_CHARS }: { ms?: number; maxChars?: number } = {},
+  { ms, job, maxChars = MAX_RESULT_CHARS }: { ms?: number; job?: string; maxChars?: number } = {},
 ): CallResult {
   const { is_error = false, images, diff, seen, text: whole } = maskedOutput(output)
   const text = shortened(turn, whole, maxChars)
   const cause = is_error ? (output.cause ?? (turn.signal.aborted ? 'stopped' : undefined)) : undefined
-  return { message: { role: 'tool', id, name, text, is_error, cause, images, diff, ms }, seen }
+  return { message: { role: 'tool', id, name, text, is_error, cause, images, diff, job, ms }, seen }
 }
 
 /** The arguments as the handlers leave them. Those see each under its proper name, so that no synonym gets past one. */
@@ -230,9 +229,8 @@ export async function prepareCall(parent: Turn, asked: ToolCall, options: CallOp
       const reviewed = tool.unguarded ? output : await reviewOutput(turn, call, output)
       const final = (!tool.unguarded && (await turn.settings.hooks.afterCall?.(call, reviewed, turn))) || reviewed
       return {
-        ...resultOf(turn, asked, final, { ms, maxChars: tool.maxChars }),
+        ...resultOf(turn, asked, final, { ms, job: output.unfinishedJob, maxChars: tool.maxChars }),
         touched: pathsOf(effects),
-        unfinishedJob: output.unfinishedJob,
         answered: running.answered,
       }
     } finally {

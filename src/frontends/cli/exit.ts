@@ -4,6 +4,7 @@ import { causeOf, codeOf, messageOf, Stopped, UsageError } from '../../core/erro
 import { inert } from '../../core/text.ts'
 import type { StopReason } from '../../core/types.ts'
 import { describeThrown, reportToOwner } from '../../system/uncaught.ts'
+import { endJsonLines, printJsonLine } from './json-lines.ts'
 
 export const EXIT = { done: 0, failed: 1, usage: 2, goalUnmet: 3, capped: 3, hungUp: 129, interrupted: 130 } as const
 
@@ -44,6 +45,7 @@ function closeDeadTerminals(): void {
 }
 
 function terminate(status: number): void {
+  endJsonLines()
   process.once('exit', closeDeadTerminals)
   exitNow(forcedStatus ?? (status || (isOutputLost ? EXIT.failed : EXIT.done)))
 }
@@ -67,6 +69,7 @@ async function end(status: number, cause?: Stopped, lastWords?: () => void): Pro
   windingDown ??= windDownOnce(cause)
   await windingDown
   lastWords?.()
+  endJsonLines()
   process.stderr.write('', () =>
     process.stdout.write('', (error) => {
       noteLostOutput(error)
@@ -152,7 +155,7 @@ function outcomeOf(error: unknown): { status: string; stop_reason: StopReason; c
 export function fail(error: unknown, asJson: boolean): void {
   const { code, ...outcome } = outcomeOf(error)
   void end(code, undefined, () => {
-    if (asJson) process.stdout.write(`${JSON.stringify({ type: 'error', ...outcome, error: messageOf(error) })}\n`)
+    if (asJson) printJsonLine({ type: 'error', ...outcome, error: messageOf(error) })
     printError(`rille: ${messageOf(error)}`)
   })
 }

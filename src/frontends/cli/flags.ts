@@ -4,7 +4,7 @@ import { UsageError } from '../../core/errors.ts'
 import { didYouMean } from '../../core/text.ts'
 import type { Mode } from '../../core/types.ts'
 import type { Reasoning } from '../../settings/settings.ts'
-import { refuseMistyped } from './mistyped.ts'
+import { refuseForeign, refuseMistyped } from './mistyped.ts'
 import { ACTIONS, isSubcommand, SUBCOMMANDS, type Subcommand } from './subcommands.ts'
 
 export interface Flag {
@@ -28,6 +28,7 @@ export const FLAGS = {
   continue: { type: 'boolean', short: 'c', help: "Continue this checkout's latest session" },
   resume: { type: 'string', value: '[ID]', help: 'Open a session by id or name, or pick one from a list' },
   fork: { type: 'boolean', help: 'With --continue or --resume: work on a copy' },
+  name: { type: 'string', value: 'TEXT', help: 'Give the session this name' },
   worktree: { type: 'string', value: 'NAME', help: 'Work in a git worktree, on the branch NAME' },
   mode: { type: 'string', value: 'MODE', help: `Set the mode: ${MODES.join(', ')}` },
   trust: { type: 'boolean', help: "Trust this repository's Lua for this run" },
@@ -36,6 +37,12 @@ export const FLAGS = {
   'add-dir': { type: 'string', multiple: true, value: 'DIR', help: 'Add a folder to the workspace; may be repeated' },
   config: { type: 'string', multiple: true, value: 'FILE', help: 'Load this in place of config.lua; may be repeated' },
   lua: { type: 'string', multiple: true, value: 'CODE', help: 'Run this as config too; may be repeated' },
+  'mcp-config': {
+    type: 'string',
+    multiple: true,
+    value: 'FILE',
+    help: 'Add the MCP servers in this JSON file or text',
+  },
   'no-config': { type: 'boolean', help: 'Load no config.lua' },
   bare: { type: 'boolean', help: 'Ignore all config and context except what flags name' },
   'no-session': { type: 'boolean', help: 'Do not save the session' },
@@ -144,6 +151,8 @@ export function parseCommandLine(argv: string[]): CommandLine {
   refuseIf(values.background && values.resume === '', 'With --background, --resume needs an id. See: rille sessions')
   refuseIf(values.continue && values.resume !== undefined, '--continue and --resume exclude each other.')
   refuseIf(values.fork && !values.continue && !values.resume, '--fork needs --continue or --resume ID.')
+  refuseIf(values.name?.trim() === '', '--name needs some text.')
+  refuseIf(values.name && values.resume === '', 'With --name, --resume needs an id. See: rille sessions')
 
   const [first = '', ...rest] = positionals
   /** With this flag, the words are always a prompt. */
@@ -157,7 +166,11 @@ export function parseCommandLine(argv: string[]): CommandLine {
     (Object.hasOwn(ACTIONS, first) && (rest.length === 1 || ACTIONS[first]?.includes(rest[0] ?? '')))
   const namesSubcommand =
     !runner && afterDashes < positionals.length && isSubcommand(first) && (rest.length === 0 || takesWords)
-  if (!runner && !namesSubcommand && !literal) refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
+  if (!runner && !namesSubcommand && !literal) {
+    refuseMistyped(positionals, Object.keys(SUBCOMMANDS))
+    // In a conversation, one word such as "continue" is an answer.
+    if (!values.continue && values.resume === undefined) refuseForeign(positionals)
+  }
   refuseIf(values.json && !values.print && !namesSubcommand, '--json needs -p, or a subcommand such as context.')
   const subcommand = namesSubcommand ? first : undefined
   for (const [name, { goesWith }] of Object.entries<Flag>(FLAGS)) {
@@ -168,6 +181,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   // Any other would seem to apply to the tests, and --worktree would touch the user's repository.
   const stray = Object.keys(values).find((name) => !['timeout', 'filter', 'directory', 'help'].includes(name))
   refuseIf(subcommand === 'test' && stray, `rille test does not take --${stray}. Each test sets up its own session.`)
+  refuseIf(subcommand && values.name, `rille ${subcommand} does not take --name.`)
   const hasClients = subcommand === 'serve' || subcommand === 'acp'
   refuseIf(
     hasClients && (values.continue || values.resume !== undefined),

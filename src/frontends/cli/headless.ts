@@ -8,6 +8,7 @@ import { Session } from '../../session/session.ts'
 import { announce } from '../gateway/peers/announce.ts'
 import type { Demands } from './demands.ts'
 import { EXIT, onEnd, printBytes, printError } from './exit.ts'
+import { printJsonLine } from './json-lines.ts'
 import { withPipedInput } from './piped-input.ts'
 import { plainOutput } from './plain-output.ts'
 
@@ -30,7 +31,7 @@ function progressLine(): Emit {
 }
 
 function jsonOutput(event: SessionEvent): void {
-  process.stdout.write(`${JSON.stringify(event)}\n`)
+  printJsonLine(event)
   if (event.type === 'turn.end' && event.error) printError(`rille: ${event.error}`)
   if (event.type === 'notice' && event.level !== 'info') printError(describeNotice(event))
 }

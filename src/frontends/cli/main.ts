@@ -14,7 +14,8 @@ async function run(commandLine: CommandLine): Promise<number> {
   }
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
-  const given = sessionOptions(commandLine)
+  const namedServers = flags['mcp-config'] && (await import('./mcp-config.ts')).readMcpConfig(flags)
+  const given = { ...sessionOptions(commandLine), namedServers }
   const options = flags.worktree === undefined ? given : await enterWorktree(given, flags.worktree)
   if (subcommand === 'serve' || subcommand === 'acp') surviveErrors()
   switch (subcommand) {

@@ -76,6 +76,7 @@ export function sessionOptions({ flags, configs }: CommandLine): SessionOptions 
     deny: checkedRules('deny', flags.deny),
     appendedPrompt: flags['append-system-prompt']?.join('\n\n').trim(),
     keepJobs: flags['keep-jobs'],
+    name: flags.name,
     continue: flags.continue,
     resume,
     fork,

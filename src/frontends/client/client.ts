@@ -35,6 +35,14 @@ export interface SessionOptions extends Handlers {
   mode?: NonNullable<Summary['mode']>
   /** A person is there, so the model may ask them questions. */
   interactive?: boolean
+  appendSystemPrompt?: string
+  /** Permission rules, added to the gateway's own. Any deny rule outranks an allow rule. */
+  allow?: string[]
+  deny?: string[]
+  /** In US dollars, over the session's whole life. */
+  maxCost?: number
+  /** Requests to the model, over the session's whole life. */
+  maxSteps?: number
 }
 
 export interface SendOptions {
@@ -84,16 +92,30 @@ export class Client {
 
   /** With `tools` or `onApproval`, it keeps this process running until the session or the client is closed. */
   async createSession(options: SessionOptions = {}): Promise<Session> {
-    const { cwd = '.', worktree, requestId: request_id, model, mode, interactive, ...handlers } = options
-    const tools = handlers.tools?.map(({ name, description, parameters, readOnly }) => ({
+    const { cwd = '.', worktree, requestId: request_id, model, mode, interactive, allow, deny } = options
+    const { appendSystemPrompt: append_system_prompt, maxCost: max_cost, maxSteps: max_steps } = options
+    const tools = options.tools?.map(({ name, description, parameters, readOnly }) => ({
       name,
       description,
       parameters,
       read_only: readOnly,
     }))
-    const body = { cwd, worktree, request_id, model, mode, interactive, tools }
+    const body = {
+      cwd,
+      worktree,
+      request_id,
+      model,
+      mode,
+      interactive,
+      tools,
+      append_system_prompt,
+      allow,
+      deny,
+      max_cost,
+      max_steps,
+    }
     const { id } = await this.connection.post<Summary>('/v1/sessions', body)
-    const responder = new Responder(this.connection, pathOf(id), handlers, this.responders)
+    const responder = new Responder(this.connection, pathOf(id), options, this.responders)
     await responder.start()
     return new Session(this.connection, id, responder)
   }

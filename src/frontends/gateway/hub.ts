@@ -15,7 +15,7 @@ import { needsOf, withHeld } from './needs.ts'
 import { Refusal } from './refusal.ts'
 import { keepReturned } from './returned.ts'
 import { SessionFeed } from './session-feed.ts'
-import { applySetup, checkTools, choicesOf, type Setup, savedSetup } from './setup.ts'
+import { applySetup, capsOf, checkTools, choicesOf, type Setup, savedSetup, withTerms } from './setup.ts'
 
 const IDLE_MS = 30 * 60_000
 const SWEEP_MS = 60_000
@@ -209,15 +209,19 @@ export class Hub {
   ): Promise<Session> {
     const caller = which.resume ? this.caller(which.resume) : new Caller()
     const tools = setup.tools?.map((tool) => caller.tool(tool))
+    const caps = capsOf(setup)
+    const options = withTerms({ ...this.options, ...which, name: undefined, ...(caps && { caps }) }, setup)
     // A terminal may attach to it.
     const session = new ChatSession(
-      { ...this.options, ...which, ownTools: tools, chosen: which.resume ? choicesOf(setup) : undefined },
+      { ...options, ownTools: tools, chosen: which.resume ? choicesOf(setup) : undefined },
       { attended: true, draws: true, interactive: setup.interactive, keepsId: true },
     )
+    if (caps) caps.onRefusal = (cause) => session.stop(cause)
     const early: SessionEvent[] = []
     const stopListening = session.subscribe((event) => early.push(event))
     try {
       await session.load()
+      caps?.countPast(session.log.requests)
       if (!which.resume) await applySetup(session, setup)
       await session.prepare()
       // Saved at once, so that the id which a client holds outlasts the gateway.

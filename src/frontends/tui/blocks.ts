@@ -60,7 +60,8 @@ function toolState({ details, state, result }: CallItem, startedAt = Date.now())
   const elapsed = Date.now() - startedAt
   if (state === 'running')
     return [span(spinner(), 'accent'), span(elapsed < NOTABLE_MS ? '' : ` ${formatDuration(elapsed)}`, 'dim')]
-  const { diff, ms } = result ?? {}
+  const { diff, job, ms } = result ?? {}
+  if (job) return [span(`became job ${job}`, 'dim')]
   const isTimed = ms !== undefined && (details.kind === 'execute' || ms >= NOTABLE_MS)
   const time = isTimed ? [span(` ${formatDuration(ms)}`, 'dim')] : []
   if (state === 'stopped' || state === 'skipped') return [span(state, 'dim'), ...time]

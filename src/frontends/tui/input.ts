@@ -16,8 +16,8 @@ const ESC = '\x1b'
 const PASTE_START = `${ESC}[200~`
 const PASTE_END = `${ESC}[201~`
 const SEQUENCE = /^\x1b(?:\[([0-?]*)[ -/]*([@-~])|O([A-DFHMP-S]))/
-/** What follows the ESC of a sequence that the terminal sends by itself: a paste's start or a focus report. */
-const HEADLESS = /^\[(?:200~|[IO](?:$|\x1b))/
+/** What follows the ESC of a sequence that nobody types in one read: a paste's start, a key or a report. */
+const HEADLESS = /^\[(?:200~|(?:[A-DFHIOZ]|[0-?]+[A-DFHMmu~])(?:$|\x1b))/
 const UNFINISHED = /^\x1b(?:\[[0-?]{0,30}|O)?$/
 
 const BY_LETTER: Record<string, string> = {
@@ -60,6 +60,8 @@ const CYRILLIC = 'фисвуапршолдьтщзйкыегмцчня'
 /** A long write comes in several reads: one of this size or more is followed by its rest, within this time. */
 const FULL_READ = 256
 const BURST_MS = 100
+/** Long enough for a slow link to bring the rest of a sequence. Any key that follows Esc ends the wait. */
+const ESCAPE_MS = 120
 
 const key = (name: string): InputEvent => ({ type: 'key', name })
 
@@ -142,7 +144,7 @@ export class InputParser {
   /** How long to wait for the rest of a sequence before calling `flush`, if it is waiting for any. */
   get patienceMs(): number | undefined {
     if (this.pasted) return 5000
-    return this.pending === '' ? undefined : [ESC, `${ESC}O`].includes(this.pending) ? 40 : 1000
+    return this.pending === '' ? undefined : [ESC, `${ESC}O`].includes(this.pending) ? ESCAPE_MS : 1000
   }
 
   /** Takes one read from the terminal, which may be a paste that came without its markers. */
@@ -153,7 +155,7 @@ export class InputParser {
   }
 
   feed(chunk: string): InputEvent[] {
-    // On a slow link the ESC that opens a paste or a report can come so early that it was taken for the key.
+    // On a slow link the ESC that opens a sequence can come so early that it was taken for the key.
     const lostEscape = this.justFlushedEscape && HEADLESS.test(chunk) ? ESC : ''
     this.justFlushedEscape = false
     this.pending += lostEscape + chunk

@@ -1,7 +1,8 @@
 // Asking the user. Every choice goes through `ui.select`, so a plugin that replaces it replaces them all.
 import { isTurn } from '../../agent/turn.ts'
-import type { Answer, Ask, Asked, Choice, Scope } from '../../core/types.ts'
-import { declare, type Group } from './declare.ts'
+import type { Answer, Asked, Choice } from '../../core/types.ts'
+import { isAtClient } from '../whereabouts.ts'
+import { type Call, declare, type Group } from './declare.ts'
 import { drawing } from './draw.ts'
 import * as t from './types.ts'
 
@@ -43,9 +44,12 @@ const selectOptions = t.table('SelectOptions', {
 const choicesOf = (all: t.Value<typeof items>): Choice[] =>
   all.map(({ value, label, hint }, index) => ({ value: value ?? String(index + 1), label, hint }))
 
-function askUser(host: { ask: Ask }, question: Asked, scope: Scope): Promise<Answer> {
+export async function askUser({ host, scope, rescope }: Call, question: Asked): Promise<Answer> {
   if (isTurn(scope) && scope.running) scope.running.answered = true
-  return host.ask(question, scope.signal)
+  const answer = await host.ask(question, scope.signal)
+  const { atClient = false } = answer
+  if (atClient !== isAtClient(scope)) rescope({ atClient })
+  return answer
 }
 
 export const ask: Group = {
@@ -69,7 +73,8 @@ export const ask: Group = {
       returns: t.optional(t.json),
       when: 'live',
       waits: true,
-      async run({ host, runtime, scope, callback }, { title, items: all, options = {} }) {
+      async run(call, { title, items: all, options = {} }) {
+        const { runtime, scope, callback } = call
         const { preview, search, searchable = true, deliberate, ...shown } = options
         const choices = choicesOf(all)
         const byValue = new Map(choices.map(({ value }, index) => [value, all[index]?.item]))
@@ -87,7 +92,7 @@ export const ask: Group = {
             (async (text, signal) =>
               choicesOf(items.check(await callback(search)(text, { ...scope, signal }), 'what search returned'))),
         }
-        const { value, values } = await askUser(host, question, scope)
+        const { value, values } = await askUser(call, question)
         if (value === null) return undefined
         return shown.multi ? (values ?? [value]).map((each) => byValue.get(each)) : byValue.get(value)
       },
@@ -100,7 +105,7 @@ export const ask: Group = {
       returns: t.optional(t.string),
       when: 'live',
       waits: true,
-      run: async ({ host, scope }, asked) => (await askUser(host, { kind: 'input', ...asked }, scope)).value,
+      run: async (call, asked) => (await askUser(call, { kind: 'input', ...asked })).value,
     }),
     declare({
       name: 'ui.pick',

@@ -25,8 +25,10 @@ export interface Plugin {
   readonly onceLive: (() => void)[]
 }
 
-interface Call extends Plugin {
+export interface Call extends Plugin {
   scope: Scope
+  /** Changes the scope for the rest of the calling task. */
+  rescope(change: Partial<Scope>): void
   /** A Lua function as the host calls it, giving its first result. */
   callback<In>(fn: LuaFunction): Callback<In>
   /** The table that stands for `self` in Lua, with the methods of its class. */
@@ -156,9 +158,13 @@ export const bind =
     checkTiming(declaration, plugin)
     const args = readArguments(L, declaration)
     if (!run) return 0
+    const task = runtime.current
     const call: Call = {
       ...plugin,
-      scope: runtime.current?.scope ?? runtime.scope,
+      scope: task?.scope ?? runtime.scope,
+      rescope(change) {
+        if (task) task.scope = { ...task.scope, ...change }
+      },
       callback: (fn) => async (input, scope) => (await runtime.call(fn, [input], scope))[0],
       handle: (type, self) => handleFor(type, plugin, self),
     }

@@ -11,6 +11,7 @@ import { checkGlob } from '../../system/glob.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
 import type { Runtime } from '../runtime.ts'
 import type { LuaFunction, LuaRef } from '../values.ts'
+import { screenAt } from '../whereabouts.ts'
 import { declare, type Group, type Plugin } from './declare.ts'
 import { asSchema } from './schema.ts'
 import * as shapes from './shapes.ts'
@@ -45,7 +46,7 @@ function changeableCommand(name: string): string {
 export const asCommand =
   ({ host, runtime }: Plugin, run: LuaRef, ...leading: string[]): Command['run'] =>
   async (text, scope) => {
-    const from = { terminal: host.screen !== undefined && !scope.command?.client }
+    const from = { terminal: screenAt(host, scope) !== undefined }
     const [value, problem, status] = await runtime.call(run, [...leading, text.trim(), from], scope)
     if (!value && typeof problem === 'string') throw new (status === 'refused' ? UsageError : Error)(problem)
   }

@@ -2,6 +2,7 @@ import { cwdOf } from '../../agent/turn.ts'
 import { abortable, eitherSignal } from '../../core/async.ts'
 import { resolvePath } from '../../system/paths.ts'
 import type { Program } from '../../system/program.ts'
+import { requireScreen } from '../whereabouts.ts'
 import { declare, declareHandle, type Group } from './declare.ts'
 import * as t from './types.ts'
 
@@ -73,7 +74,7 @@ export const programs: Group = {
             timeout_ms: t.optional(t.integer(1)),
             terminal: t.optional(
               t.boolean,
-              'Hands the terminal to the program until it ends. It fails outside the chat.',
+              'Hands the terminal to the program until it ends. It fails unless the user is at the terminal.',
             ),
             capture: t.optional(t.boolean, 'With `terminal`: returns its standard output, as `fzf` needs.'),
           }),
@@ -90,8 +91,9 @@ export const programs: Group = {
           timeoutMs: options?.timeout_ms,
         }
         const { capture } = await import('../../system/process.ts')
-        const run = options?.terminal ? host.screen?.handOver : capture
-        if (!run) throw new Error('There is no terminal to hand over outside the chat.')
+        const run = options?.terminal
+          ? requireScreen(host, scope, 'There is no terminal to hand over outside the chat.').handOver
+          : capture
         const { code, stdout, stderr, timedOut } = await eitherSignal(scope.signal, runtime.scope.signal, (signal) =>
           run(argv, { ...settings, signal, capture: options?.capture }),
         )

@@ -1,12 +1,16 @@
 import type { TerminalAccess } from '../../settings/terminal.ts'
 import { resolvePath } from '../../system/paths.ts'
-import type { Host } from '../host.ts'
-import { declare, type Group } from './declare.ts'
+import { isAtClient, requireScreen, screenAt } from '../whereabouts.ts'
+import { askUser } from './ask.ts'
+import { type Call, declare, type Group } from './declare.ts'
 import * as t from './types.ts'
 
-function terminalOf({ screen }: Host): TerminalAccess {
-  if (!screen) throw new Error('Only the chat can open an editor.')
-  return screen.terminal()
+const terminalOf = ({ host, scope }: Call): TerminalAccess =>
+  requireScreen(host, scope, 'Only the chat can open an editor.').terminal()
+
+async function edit(call: Call, text: string): Promise<string> {
+  if (!call.host.screen || !isAtClient(call.scope)) return terminalOf(call).edit(text)
+  return (await askUser(call, { kind: 'input', title: 'Edit the text', initial: text })).value ?? text
 }
 
 export const terminal: Group = {
@@ -45,55 +49,55 @@ export const terminal: Group = {
     }),
     declare({
       name: 'terminal.edit',
-      doc: 'Opens a text in `$VISUAL` or `$EDITOR`, and returns it as the user leaves it. It fails outside the chat.',
+      doc: 'Opens a text in `$VISUAL` or `$EDITOR`, and returns it as the user leaves it. After a command or an answer from the Companion, it is edited there instead. It fails outside the chat.',
       example: "local text, problem = agent.terminal.edit '# Release notes'",
       params: { text: t.string },
       returns: t.string,
       when: 'live',
       waits: true,
       fallible: true,
-      run: ({ host }, { text }) => terminalOf(host).edit(text),
+      run: (call, { text }) => edit(call, text),
     }),
     declare({
       name: 'terminal.edit_file',
-      doc: 'Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails outside the chat.',
+      doc: 'Opens a file in `$VISUAL` or `$EDITOR`, and returns when the user leaves it. It fails unless the user is at the terminal.',
       example: "local done, problem = agent.terminal.edit_file 'NOTES.md'",
       params: { path: t.text },
       when: 'live',
       waits: true,
       fallible: true,
-      run: ({ host }, { path }) => terminalOf(host).editFile(resolvePath(host.cwd, path)),
+      run: (call, { path }) => terminalOf(call).editFile(resolvePath(call.host.cwd, path)),
     }),
     declare({
       name: 'terminal.attach',
-      doc: "Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails outside the chat.",
+      doc: "Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails unless the user is at the terminal.",
       example:
         'local found = agent.session.list_sessions()[2]\nif found and agent.ui.has_screen then agent.terminal.attach(found.session.id) end',
       params: { id: t.matching(/^\w[\w-]*$/, "a session's id") },
       when: 'live',
       waits: true,
       fallible: true,
-      run: ({ host }, { id }) =>
-        host.screen?.attachTo(id) ?? Promise.reject(new Error('There is no terminal outside the chat.')),
+      run: ({ host, scope }, { id }) =>
+        requireScreen(host, scope, 'There is no terminal outside the chat.').attachTo(id),
     }),
     declare({
       name: 'terminal.show_agent',
-      doc: "Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing.",
+      doc: "Opens the viewer of a sub-agent's transcript, if the user is at the terminal.",
       example: 'for _, each in ipairs(agent.session.list_agents()) do agent.terminal.show_agent(each.id) end',
       params: { id: t.text },
       when: 'live',
       waits: true,
-      run: ({ host }, { id }) => host.screen?.terminal().showAgent(id),
+      run: ({ host, scope }, { id }) => screenAt(host, scope)?.terminal().showAgent(id),
     }),
     declare({
       name: 'terminal.show_job',
-      doc: "Opens a job's terminal, for the user to watch and type into. Outside the chat it does nothing.",
+      doc: "Opens a job's terminal, for the user to watch and type into, if they are at the terminal.",
       example:
         'for _, job in ipairs(agent.session.list_jobs()) do\n  if job.tty then agent.terminal.show_job(job.id) end\nend',
       params: { id: t.text },
       when: 'live',
       waits: true,
-      run: ({ host }, { id }) => host.screen?.terminal().showJob(id),
+      run: ({ host, scope }, { id }) => screenAt(host, scope)?.terminal().showJob(id),
     }),
   ],
 }

@@ -106,10 +106,9 @@ const mcp: Check = async (say, call) => {
     await server.started
     const isReady = server.status === 'ready'
     const isOwn = config.current.draft.mcpServers.has(server.config.name)
-    say(
-      isReady ? 'ok' : 'error',
-      `${server.config.name}: ${server.state}${isReady ? '' : isOwn ? '; check its agent.add_mcp_server' : '; it is imported'}`,
-    )
+    const isNamed = call.options.namedServers?.some(({ name }) => name === server.config.name)
+    const advice = isNamed ? 'check --mcp-config' : isOwn ? 'check its agent.add_mcp_server' : 'it is imported'
+    say(isReady ? 'ok' : 'error', `${server.config.name}: ${server.state}${isReady ? '' : `; ${advice}`}`)
   }
   await mcp.listed('prompts', call.scope.signal)
   for (const { path, message } of shadowedPrompts(call)) say('warning', `${path}: ${message}`)

@@ -101,6 +101,42 @@ describe("the provider's structured output", () => {
     expect(box.model.last.raw).not.toMatch(/"name":"json"|"tool_choice":\{"type":"any"/)
   })
 
+  /** As Pydantic writes a nested model with an enum and an optional field. */
+  const nested = (more) => ({
+    $defs: {
+      Level: { enum: ['low', 'high'], title: 'Level', type: 'string' },
+      Finding: {
+        properties: {
+          level: { $ref: '#/$defs/Level', default: 'low' },
+          line: { anyOf: [{ type: 'integer' }, { type: 'null' }], default: null, title: 'Line' },
+          ...more,
+        },
+        title: 'Finding',
+        type: 'object',
+      },
+    },
+    properties: { findings: { items: { $ref: '#/$defs/Finding' }, title: 'Findings', type: 'array' } },
+    required: ['findings'],
+    title: 'Review',
+    type: 'object',
+  })
+
+  test.each([
+    ['openai-chat', 'gpt-4o'],
+    ['openai-responses', 'gpt-5'],
+    ['anthropic', 'claude-sonnet-4-5'],
+    ['google', 'gemini-3-pro'],
+  ])("carries a Pydantic model's parts over %s", async (api, id) => {
+    const reply = '{"findings":[{"level":"high","line":null}]}'
+    const box = await withSchema(nested(), reply, reply)
+    box.config('', { api })
+    expect(await box.fit('--model', `lab/${id}`)).toMatchObject({ status: 0, stdout: `${reply}\n` })
+    const sent = JSON.stringify(formatOf(box.model.last))
+    for (const part of ['["low","high"]', '"line"', 'null']) expect(sent).toContain(part)
+    box.write({ 's.json': JSON.stringify(nested({ cause: { $ref: '#/$defs/Finding' } })) })
+    expect(await box.fit('--model', `lab/${id}`)).toMatchObject({ status: 0, stdout: `${reply}\n` })
+  })
+
   test('is not strict for a schema that OpenAI would refuse as such', async () => {
     const box = await withSchema({ ...SCHEMA, required: [] }, '{}')
     await box.fit('--model', 'lab/gpt-4o')

@@ -1,23 +1,29 @@
 """The blocking client. Each method is the async one of the same name, run to its end."""
 
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, Self
 
 from ._actions import Actions
 from ._client import AsyncClient, AsyncSession
+from ._images import ImageSource
 from ._loop import run
-from ._turn import AsyncTurn
+from ._schema import Output
+from ._turn import AsyncTurn, TurnResult
 from ._wrappers import blocking, giving, iterating
 
 
-class Turn:
+class Turn(Generic[Output]):
     """One input, from the queue to its end."""
 
-    def __init__(self, inner: AsyncTurn) -> None:
+    def __init__(self, inner: AsyncTurn[Output]) -> None:
         self.id = inner.id
         self._inner = inner
 
     events = iterating(AsyncTurn.events)
-    wait = blocking(AsyncTurn.wait)
+
+    def wait(self, timeout: float | None = None) -> TurnResult[Output]:
+        """Returns when the turn ends, however it does: look at `status`. An open question keeps it waiting."""
+        return run(self._inner.wait(timeout))
 
 
 class Session:
@@ -26,8 +32,25 @@ class Session:
         self.actions = Actions(inner.actions)
         self._inner = inner
 
+    # Written out, since a wrapper would lose the link between the schema's type and the turn's.
+    def send(
+        self,
+        text: str,
+        *,
+        literal: bool = False,
+        steer: bool = False,
+        schema: type[Output] | Mapping[str, Any] | None = None,
+        images: Sequence[ImageSource] = (),
+        request_id: str | None = None,
+        client: str | None = None,
+    ) -> Turn[Output]:
+        """Queues any input that the chat takes. See `AsyncSession.send`."""
+        sending = self._inner.send(
+            text, literal=literal, steer=steer, schema=schema, images=images, request_id=request_id, client=client
+        )
+        return Turn(run(sending))
+
     read = blocking(AsyncSession.read)
-    send = giving(Turn, AsyncSession.send)
     goal = giving(Turn, AsyncSession.goal)
     stop = blocking(AsyncSession.stop)
     close = blocking(AsyncSession.close)

@@ -9,6 +9,7 @@ from ._actions import AsyncActions
 from ._connection import Connection
 from ._images import ImageSource, image_of
 from ._responder import OnApproval, Responder
+from ._schema import Output, schema_and_parser
 from ._tools import Tool
 from ._turn import AsyncTurn
 from .types import ActionInfo, Changes, Completions, Event, History, Match, OverviewEvent, Span, Summary, Transcript
@@ -52,24 +53,25 @@ class AsyncSession:
         *,
         literal: bool = False,
         steer: bool = False,
-        schema: Mapping[str, Any] | None = None,
+        schema: type[Output] | Mapping[str, Any] | None = None,
         images: Sequence[ImageSource] = (),
         request_id: str | None = None,
         client: str | None = None,
-    ) -> AsyncTurn:
+    ) -> AsyncTurn[Output]:
         """Queues any input that the chat takes. Set `literal` for text that must never run as a command.
 
         With `steer`, a message joins the turn that is running, if there is one, and that turn is returned.
-        With `schema`, a JSON Schema, the reply has to fit it, and the result has it as `output`.
+        With `schema`, a JSON Schema or a Pydantic model, the reply has to fit it, and the result has it as `output`.
         An image is the path of a file, or its `media_type` and its `data` in base64.
         A request that repeats a `request_id` gives the same turn. Text that is handed back carries `client`.
         """
-        body = _given(text=text, literal=literal, steer=steer, schema=schema, images=[*map(image_of, images)] or None)
-        body |= _given(request_id=request_id, client=client)
+        json_schema, parse = schema_and_parser(schema)
+        body = _given(text=text, literal=literal, steer=steer, images=[*map(image_of, images)] or None)
+        body |= _given(schema=json_schema, request_id=request_id, client=client)
         if self._responder:
             await self._responder.start()
         queued = await self._connection.request("POST", f"{self._path}/turns", body)
-        return AsyncTurn(self._connection, self._path, queued["id"], queued["last_event_id"], queued["steered"])
+        return AsyncTurn(self._connection, self._path, queued["id"], queued["last_event_id"], queued["steered"], parse)
 
     async def goal(self, objective: str, token_budget: int | None = None, *, verify: str | None = None) -> AsyncTurn:
         """Sets the goal. Its turn lasts until the goal stops being active."""
@@ -172,6 +174,11 @@ class AsyncClient:
         interactive: bool = False,
         tools: Sequence[Callable[..., object] | Tool] = (),
         on_approval: OnApproval | None = None,
+        append_system_prompt: str | None = None,
+        allow: list[str] | None = None,
+        deny: list[str] | None = None,
+        max_cost: float | None = None,
+        max_steps: int | None = None,
     ) -> AsyncSession:
         """A relative `cwd` starts at this process's working directory.
 
@@ -179,6 +186,7 @@ class AsyncClient:
         A request that repeats a `request_id` gives the same session.
         With `interactive`, a person is there, and the model may ask them questions.
         The model may call `tools`, which run in this process. `on_approval` is given each approval's question.
+        The prompt and the rules are added to the gateway's own. They and the caps hold for the session's whole life.
         """
         own = [tool if isinstance(tool, Tool) else Tool(tool) for tool in tools]
         body = _given(
@@ -189,6 +197,11 @@ class AsyncClient:
             mode=mode,
             interactive=interactive or None,
             tools=[tool.declaration for tool in own] or None,
+            append_system_prompt=append_system_prompt,
+            allow=allow,
+            deny=deny,
+            max_cost=max_cost,
+            max_steps=max_steps,
         )
         id = (await self._connection.request("POST", "/v1/sessions", body))["id"]
         if not own and not on_approval:

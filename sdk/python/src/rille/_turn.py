@@ -1,13 +1,14 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, Literal, NotRequired, TypedDict, cast
+from typing import Any, Generic, Literal, NotRequired, TypedDict, cast
 
 from ._connection import Connection, RilleError
+from ._schema import Output, Parse
 from .types import ChangedFile, DeniedCall, Event, Goal, StopReason, SubscriptionReadyEvent, Usage
 
 
-class TurnResult(TypedDict):
+class TurnResult(TypedDict, Generic[Output]):
     status: Literal["done", "failed", "refused", "stopped"]
     error: str | None
     goal: Goal | None
@@ -20,12 +21,17 @@ class TurnResult(TypedDict):
     ms: int
     changes: list[ChangedFile]
     denied: list[DeniedCall]
-    output: NotRequired[Any]
-    """With a schema: the reply as a value that fits it."""
+    output: NotRequired[Output]
+    """With a schema: the reply as a value that fits it. With a Pydantic model, an instance of that."""
 
 
-def _result_of(end: dict[str, Any]) -> TurnResult:
+def _result_of(end: dict[str, Any], parse: Parse | None) -> TurnResult:
     fields = {name: value for name, value in end.items() if name not in ("type", "turn", "entry")}
+    if parse and "output" in fields:
+        try:
+            fields["output"] = parse(fields.pop("output"))
+        except ValueError as error:  # A model's own validators can ask more than its JSON Schema says.
+            fields |= {"status": "failed", "stop_reason": "schema", "error": str(error)}
     return cast(TurnResult, {"error": None, **fields})
 
 
@@ -37,18 +43,19 @@ async def _next(stream: AsyncGenerator[tuple[Any, str], None], deadline: float |
         raise TimeoutError("The time to wait is up. The work goes on.") from None
 
 
-class AsyncTurn:
+class AsyncTurn(Generic[Output]):
     """One input, from the queue to its end."""
 
     def __init__(
-        self, connection: Connection, session_path: str, id: str, last_event_id: str, steered: bool = False
+        self, connection: Connection, session_path: str, id: str, last_event_id: str, steered: bool = False, parse: Parse | None = None
     ) -> None:
         self.id = id
         self._was_running = steered
         self._connection = connection
         self._path = f"{session_path}/events"
         self._after = last_event_id
-        self._result: TurnResult | None = None
+        self._parse = parse
+        self._result: TurnResult[Output] | None = None
 
     async def events(self, timeout: float | None = None) -> AsyncGenerator[Event, None]:
         """The session's events from this turn's `turn.start` to its `turn.end`."""
@@ -64,7 +71,7 @@ class AsyncTurn:
                     ready = event
                     has_begun |= event["events_lost"] and all(item["turn"] != self.id for item in event["queue"])
                 elif is_own and event["type"] == "turn.end":
-                    self._result = self._result or _result_of(event)
+                    self._result = self._result or _result_of(event, self._parse)
                     yield event
                     return
                 elif has_begun:
@@ -74,7 +81,7 @@ class AsyncTurn:
                         f"The gateway no longer knows turn {self.id}. Read the session to see how it ended."
                     )
 
-    async def wait(self, timeout: float | None = None) -> TurnResult:
+    async def wait(self, timeout: float | None = None) -> TurnResult[Output]:
         """Returns when the turn ends, however it does: look at `status`. An open question keeps it waiting."""
         while self._result is None:
             async for _ in self.events(timeout):

@@ -65,7 +65,13 @@ export function Call({ call }: { call: CallItem }): JSX.Element {
       {Icon !== Terminal && <b>{name}</b>}
       <span class="subject">{inert(details.subject)}</span>
       {(result?.ms ?? 0) >= NOTABLE_MS && <small>{formatDuration(result?.ms ?? 0)}</small>}
-      {result?.diff && state === 'done' ? <DiffStats text={result.diff} /> : <Outcome of={state} />}
+      {result?.job ? (
+        <small>became job {result.job}</small>
+      ) : result?.diff && state === 'done' ? (
+        <DiffStats text={result.diff} />
+      ) : (
+        <Outcome of={state} />
+      )}
     </>
   )
   return (

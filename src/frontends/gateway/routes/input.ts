@@ -22,7 +22,7 @@ export function addInputRoutes(api: Api, hub: Hub): void {
     const key = request_id && `rille.request.${request_id}`
     if (key && session.log.values.has(key)) return c.json(session.log.values.get(key) as Accepted, 202)
     const last_event_id = String(hub.feed(id).lastId)
-    const { turn, steered } = session.submit(input, { steer })
+    const { turn, steered } = session.submit(session.frontEnd.screen ? { ...input, remote: true } : input, { steer })
     const accepted: Accepted = { id: turn, steered, last_event_id }
     if (key) session.log.record({ type: 'state', key, value: accepted })
     return c.json(accepted, 202)
@@ -51,7 +51,7 @@ export function addInputRoutes(api: Api, hub: Hub): void {
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
     if (!session?.openQuestions.some((open) => open.id === id))
       throw new Refusal(409, 'that question is not open', 'id')
-    checking('value', () => session.answer(id, answer))
+    checking('value', () => session.answer(id, { ...answer, atClient: true }))
     return c.json(hub.summary(session.log.id), 200)
   })
 
@@ -64,7 +64,8 @@ export function addInputRoutes(api: Api, hub: Hub): void {
   api.openapi(routes.pressKey, (c) => {
     const { window, key, line = 1 } = c.req.valid('json')
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
-    if (!session?.press(window, key, line)) throw new Refusal(409, 'that window is not open', 'window')
+    if (!session?.press(window, key, line, { atClient: true }))
+      throw new Refusal(409, 'that window is not open', 'window')
     return c.json(hub.summary(session.log.id), 202)
   })
 }

@@ -9,6 +9,7 @@ import type { Overview } from '../overview.ts'
 import { streamFeed } from '../subscription.ts'
 import { clientTool } from './caller-contract.ts'
 import { body, eventId, eventStream, failure, json, lastEventId, requestId, route } from './parts.ts'
+import { terms } from './terms-contract.ts'
 
 const sessionDeleted = z
   .object({ type: z.literal('session.deleted'), id: z.string() })
@@ -51,6 +52,7 @@ const createSession = route('post', '/v1/sessions', {
     model: z.string().min(1).optional().describe("As PROVIDER/ID, in place of the gateway's."),
     mode: z.enum(MODES).optional().describe("In place of the gateway's."),
     tools: z.array(clientTool).optional().describe("The program's own. Their calls come as the session's requests."),
+    ...terms.shape,
     request_id: requestId,
   }),
   responses: {
