@@ -47,7 +47,13 @@ class AsyncTurn(Generic[Output]):
     """One input, from the queue to its end."""
 
     def __init__(
-        self, connection: Connection, session_path: str, id: str, last_event_id: str, steered: bool = False, parse: Parse | None = None
+        self,
+        connection: Connection,
+        session_path: str,
+        id: str,
+        last_event_id: str,
+        steered: bool = False,
+        parse: Parse | None = None,
     ) -> None:
         self.id = id
         self._was_running = steered

@@ -102,6 +102,8 @@ class Options(TypedDict):
     """Notify when Rille finishes or needs an answer while you are away. Default: `true`."""
     terminal_title: NotRequired[bool]
     """Show the session's state in the terminal's title. Default: `true`."""
+    on_hangup: NotRequired[Literal["default", "continue", "stop"]]
+    """What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`."""
     companion: NotRequired[bool]
     """Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`."""
     other_tools_dirs: NotRequired[bool]
@@ -290,6 +292,8 @@ class ToolMessage(TypedDict):
     images: NotRequired[list[Image]]
     diff: NotRequired[str]
     """The hunks of a unified diff, for people."""
+    job: NotRequired[str]
+    """The command had not finished, and went on as this job."""
     ms: NotRequired[int]
     notices: NotRequired[list[Notice]]
     """What had changed by then. The model is sent these after the text."""
@@ -740,6 +744,8 @@ class Summary(TypedDict):
     updated_at: str
     branch: NotRequired[str]
     """The branch that its directory is on now."""
+    detached: NotRequired[bool]
+    """It is a chat to which no terminal is attached."""
     open_in: NotRequired[Literal["gateway", "terminal", "program"]]
     """Where it is open: in this gateway, in a chat, or in another Rille that a program runs."""
     view_only: NotRequired[bool]
