@@ -38,10 +38,10 @@ test('no folder imports from one that is built on it', () => {
   expect(own.filter((each) => !isAllowed(each))).toEqual([])
 })
 
-/** A session's parts, and the doors to them. `reply-schema` only checks a schema. */
+/** A session's parts, and the doors to them. `reply-schema` and `named-servers` only read what a user gives. */
 const PARTS = /^(session|config|events|goals|agent|lua|imports|lsp)\//
 const DOORS =
-  /^(session\/(session|chat-session|actions\/(index|openapi))|config\/(options|caps)|agent\/reply-schema)\.ts$/
+  /^(session\/(session|chat-session|actions\/(index|openapi))|config\/(options|caps)|agent\/reply-schema|imports\/named-servers)\.ts$/
 
 test("no front end imports a session's parts", () => {
   const reached = imports

@@ -18,6 +18,8 @@ test('every code block is in a language that a test covers, or is known to be no
   expect(others.map(({ page }) => page)).toEqual([
     'docs/architecture.md', // a diagram
     'docs/architecture.md', // a declaration, out of its table
+    'docs/automation.md', // a workflow, which review-gate.test.js runs
+    'docs/automation.md', // a crontab, which nightly-fix.test.js runs
     'docs/language-servers.md', // a tool's result
     'docs/projects.md', // a tree of folders
     'docs/terminal.md', // tmux.conf
