@@ -63,6 +63,14 @@ test('a paste whose ESC came so early that it was taken for the key is still a p
   expect(parser.feed('[200~a\r\x1b[201~')).toEqual([{ type: 'paste', text: 'a\n' }])
 })
 
+test('a lone ESC waits for a rest that is 80 ms late, but not for long, and not once a key follows', () => {
+  const parser = new InputParser()
+  parser.read('\x1b')
+  expect(parser.patienceMs).toSatisfy((ms) => ms >= 100 && ms <= 150)
+  expect(parser.read('[D\x1b')).toEqual([{ type: 'key', name: 'left' }])
+  expect(parser.read('k')).toMatchObject([{ afterEscape: 'k' }])
+})
+
 test('a key whose ESC came that early types no junk, and typed brackets stay text', () => {
   const afterEscape = (read) => {
     const parser = new InputParser()

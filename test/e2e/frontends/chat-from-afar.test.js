@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { gateway } from '../../support/gateway.js'
 import { bash } from '../../support/model.js'
@@ -48,18 +47,15 @@ test("a client's command opens nothing in the terminal", async () => {
   expect(box.exists('opened')).toBe(false)
 })
 
-test('an arrow whose ESC comes 80 ms early is one key, and a lone ESC still stops the turn', async () => {
+test('a lone ESC stops the turn, and an arrow that it began types no junk', async () => {
   const box = await sandbox({ text: 'Working', hang: true })
   const chat = await openChat(box, ['go'], { ready: 'esc to stop' })
   chat.type('ac')
   await expect.poll(() => chat.draft).toBe('ac')
   chat.type('\x1b')
-  await sleep(80)
-  chat.type('[D', 'b')
-  await expect.poll(() => chat.draft).toBe('abc')
-  expect(chat.text).toContain('esc to stop')
-  chat.type('\x1b')
   await chat.hides('esc to stop')
+  chat.type('[D', KEYS.left, KEYS.right, 'b')
+  await expect.poll(() => chat.draft).toBe('abc')
 })
 
 test('a command that became a job has no tick', async () => {

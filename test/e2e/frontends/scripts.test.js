@@ -96,8 +96,8 @@ describe('--mcp-config', () => {
 
 test.each([
   [['resume'], 'rille --resume'],
-  [['exec', 'hello'], "rille -p 'your prompt'"],
-  [['run', 'fix it'], "rille -p 'your prompt'"],
+  [['exec', 'hello'], "exec: use rille -p 'your prompt'"],
+  [['run', 'fix it'], "run: use rille -p 'your prompt'"],
   [['mcp', 'add', 'x'], '--mcp-config'],
   [['run', 'the', 'tests'], 'needs a terminal'],
   [['resume', 'the', 'work'], 'needs a terminal'],
