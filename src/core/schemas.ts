@@ -141,7 +141,11 @@ export const summary = z
     message_count: count,
     created_at: z.string(),
     updated_at: z.string(),
-    // Only a gateway adds these.
+    // Only lists of sessions and gateways add these.
+    needs: z
+      .string()
+      .optional()
+      .describe('Why it needs the user: a question, or work that ended unfinished and that nobody has seen to.'),
     branch: z.string().optional().describe('The branch that its directory is on now.'),
     detached: z.boolean().optional().describe('It is a chat to which no terminal is attached.'),
     open_in: z
@@ -178,6 +182,7 @@ export const pluginWindow = z
     title: z.string(),
     lines,
     keys: z.array(z.object({ key: z.string(), description: z.string().optional() }).meta({ id: 'WindowKey' })),
+    ids: z.array(z.string()).optional().describe('What each line stands for. The cursor stays on its id.'),
     line: count.optional().describe('The line to move the cursor to, from 1.'),
     markdown: z.boolean().optional().describe('The text of its lines is Markdown.'),
     passive: z.boolean().optional().describe('It is only read, so a question goes in front of it.'),

@@ -21,9 +21,9 @@ export interface Signature {
   isQueued?: boolean
 }
 
-export interface WindowRequest extends Pick<PluginWindow, 'title' | 'lines' | 'line' | 'markdown' | 'passive'> {
+export interface WindowRequest extends Pick<PluginWindow, 'title' | 'lines' | 'line' | 'ids' | 'markdown' | 'passive'> {
   /** Each function gets the line that the cursor is on. */
-  keys: Map<string, { description?: string; run: Callback<number | undefined> }>
+  keys: Map<string, { description?: string; run: Callback<{ line?: number; id?: string; terminal: boolean }> }>
 }
 
 export interface OpenWindow {
@@ -46,6 +46,7 @@ export interface Host {
   }
   /** Whether a person is there, and not only a program that can answer questions. */
   readonly isInteractive: boolean
+  readonly hasWindows: boolean
   /** Whether anyone can answer a question. */
   readonly canAsk: boolean
   /** Those that are not written in Lua. */

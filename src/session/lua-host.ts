@@ -32,6 +32,7 @@ export function luaHost(parts: Parts, isClosing: () => boolean): Host {
       return parts.frontEnd.screen
     },
     isInteractive: parts.frontEnd.interactive ?? false,
+    hasWindows: parts.frontEnd.draws ?? false,
     canAsk: parts.frontEnd.attended,
     commands: [...nativeCommands(parts), ...(parts.frontEnd.commands ?? [])],
     actions: ACTIONS,

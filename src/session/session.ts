@@ -20,8 +20,11 @@ import { Questions } from '../events/questions.ts'
 import type { Trial } from '../plugins/manager/manager.ts'
 import type { Pins } from '../plugins/pins.ts'
 import type { SessionInfo, Settings } from '../settings/settings.ts'
+import { cutShort, wasChosen } from '../store/needs.ts'
+import { presences } from '../store/presence.ts'
 import { eventsOf } from '../store/replay.ts'
 import type { SessionLog } from '../store/session-log.ts'
+import { attempt } from '../system/attempt.ts'
 import { type ActionName, type ArgsOf, type ResultOf, runAction } from './actions/index.ts'
 import { assemble } from './assemble.ts'
 import { submit } from './input/dispatch.ts'
@@ -171,19 +174,24 @@ export class Session {
     return this.parts.questions.preview(question, value)
   }
 
-  /** Presses a key of a window that Lua has open, on a line counted from 1. Undefined if there is no such window. */
-  press(window: string, key: string, line = 1): Promise<unknown> | undefined {
+  /** Presses a key of a window that Lua has open, on a line's number from 1 or its id. Undefined if there is no such window. */
+  press(window: string, key: string, line: number | string = 1, { isClient = false } = {}): Promise<unknown> | undefined {
     const { drawing, queue, config } = this.parts
     if (!drawing.windows.has(window)) return undefined
     if (key === 'escape') return Promise.resolve(drawing.windows.close(window))
     return drawing.windows
-      .press(window, key, line, { ...queue.scope, mayQueue: true })
+      .press(window, key, line, !isClient, { ...queue.scope, mayQueue: true })
       .finally(() => config.rebuildIfDamaged())
   }
 
   /** What could follow in a draft. */
   async suggest(beforeCursor: string, signal: AbortSignal): Promise<Completions> {
     return (await import('./input/completion.ts')).suggest(this.parts, beforeCursor, signal)
+  }
+
+  /** Names the project's sessions that go on with no terminal. With no session live, it only lists one folder. */
+  async mentionUnwatched(): Promise<void> {
+    if (presences.names().length > 0) await (await import('./unwatched.ts')).mentionUnwatched(this.parts)
   }
 
   /** Shows a line to everyone who follows the session. */
@@ -250,11 +258,13 @@ export class Session {
     this.closing ??= (async () => {
       queue.abandon()
       const wasAtWork = queue.isServing && !goals.active
+      const unfinished = this.whyUnfinished(cause)
       this.stop(cause)
       // Whoever opens it next may not be the one who closed it. A goal gives its own reason.
       if (wasAtWork && (this.frontEnd.keepsId || this.frontEnd.screen?.isAttached() === false))
         agents.main.notify('warning', cause.message)
       await windDown(Promise.allSettled([queue.idle(), this.loadingConfig]))
+      if (unfinished) attempt(() => this.log.record(cutShort(unfinished)))
       if (agents.current && !this.unannounced) await leave(this.parts)
       else await agents.current?.end()
       agents.current?.host.log.close()
@@ -268,6 +278,14 @@ export class Session {
   /** Ties something's life to the session's. */
   onClose(close: () => Promise<unknown>): void {
     this.closers.push(close)
+  }
+
+  /** What closing now leaves for the user to see to. */
+  private whyUnfinished(cause: Stopped): string | undefined {
+    if (!this.isLoaded || !this.isAtWork || !(this.parts.agents.isInTurn || this.openQuestions.length > 0)) return undefined
+    const [question] = this.openQuestions
+    if (question) return `It was closed while it asked: ${question.title}`
+    return wasChosen(cause.why) && this.frontEnd.screen?.isAttached() !== false ? undefined : cause.message
   }
 
   /** Lets the config's Lua act, and announces the session. */

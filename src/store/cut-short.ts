@@ -4,12 +4,13 @@ import type { EventOf } from '../core/types.ts'
 import { statOf } from '../system/files.ts'
 import { lockOwner } from '../system/lock.ts'
 import { sessionFile } from './log-file.ts'
+import { KILLED } from './needs.ts'
 import type { SessionState } from './session-state.ts'
 
 export const CUT_SHORT: EventOf<'notice'> = {
   type: 'notice',
   level: 'warning',
-  text: 'Rille ended in the middle of this turn.',
+  text: KILLED,
 }
 
 /** Its lock was left behind, and nobody has taken it since. */

@@ -36,6 +36,9 @@ interface Address {
 const VERSION = 1
 export const ATTACH_PROTOCOL = 'rille-terminal/1'
 
+/** Marks a request on a session's socket as the user's own. A gateway never passes it on. */
+export const OWNER_HEADER = 'rille-owner'
+
 /** One kind of file that holds for as long as the process that wrote it runs. */
 class LiveFiles<T extends { socket?: string } | Address> {
   constructor(private readonly ending: string) {}
@@ -53,10 +56,10 @@ class LiveFiles<T extends { socket?: string } | Address> {
     writeAtomic(join(privateDir('live'), name + this.ending), JSON.stringify({ ...writer, ...value }), PRIVATE_FILE)
   }
 
-  /** Only those of other processes on this host count. What a dead one has left is removed. */
-  read(name: string): (T & Writer) | undefined {
+  /** Only those on this host count, and unless `orOwn`, of other processes. What a dead one has left is removed. */
+  read(name: string, { orOwn = false } = {}): (T & Writer) | undefined {
     const found = this.parse(name)
-    if (!found || found.host !== hostname() || found.pid === process.pid) return undefined
+    if (!found || found.host !== hostname() || (found.pid === process.pid && !orOwn)) return undefined
     if (isRunningSince(found.pid, found.writtenAt)) return found
     this.remove(name, found.pid)
     if ('socket' in found && found.socket && statOf(found.socket)?.isSocket()) rmSync(found.socket, { force: true })

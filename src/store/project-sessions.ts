@@ -4,7 +4,7 @@ import type { Location } from './records.ts'
 import { allSessions, type Listed, lookUpSession, sessionIds } from './session-index.ts'
 
 /** Whether a location is, or has become, the project at `here`. */
-function sameProjectAs(here: Location, aliases: Aliases): (location: Location) => boolean {
+export function sameProjectAs(here: Location, aliases: Aliases): (location: Location) => boolean {
   const addresses = new Set(here.remotes.map(({ address }) => address))
   const names = new Map<string, string | undefined>()
   // A folder's name says nothing: two unrelated folders can share it.
@@ -43,7 +43,7 @@ export function projectSessions(here: Location, aliases: Aliases): { sessions: L
 /** This checkout's latest session, else the project's. */
 export function latestSession(sessions: Listed[], here: Location): string | undefined {
   // A session whose only turn was undone has usage but no message.
-  const used = sessions.filter(({ summary }) => summary.message_count > 0 || summary.usage.input > 0)
+  const used = sessions.filter(({ summary }) => summary.message_count > 0 || summary.usage.input > 0 || summary.status !== 'idle')
   const isHere = (location?: Location): boolean =>
     location?.checkoutId === here.checkoutId || location?.root === here.root
   return (

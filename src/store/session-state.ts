@@ -2,6 +2,7 @@ import { addUsage, NO_USAGE } from '../core/messages.ts'
 import { oneLine } from '../core/text.ts'
 import type { Goal, Input, Summary, Usage } from '../core/types.ts'
 import { Conversation, lastTurnOf, rewriteIn } from './conversation.ts'
+import { Needs } from './needs.ts'
 import {
   type Changes,
   type Choices,
@@ -67,6 +68,7 @@ export class SessionState {
   private lastId = 0
   /** What /redo can reverse, the latest last. */
   readonly undone: Undone[] = []
+  readonly needs = new Needs()
   private lastModel?: string
   private createdAt = ''
   private updatedAt = ''
@@ -74,6 +76,7 @@ export class SessionState {
   apply(record: Stamped): void {
     this.createdAt ||= record.at
     this.updatedAt = record.at
+    this.needs.apply(record)
     if (isEntry(record)) return this.addEntry(record)
     switch (record.type) {
       case 'session':

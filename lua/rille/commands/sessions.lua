@@ -26,6 +26,8 @@ local function others(search)
       label = other.title ~= '' and other.title or other.id,
       hint = found.match or util.join(
         ' · ',
+        other.status == 'running' and 'running',
+        other.needs and (other.status == 'waiting' and 'waiting: ' or 'needs you: ') .. agent.text.one_line(other.needs, 40),
         format(other.updated_at, 'ago'),
         util.plural(other.message_count, 'message'),
         other.goal and 'goal ' .. other.goal.status,

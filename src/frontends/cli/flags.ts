@@ -152,7 +152,8 @@ export function parseCommandLine(argv: string[]): CommandLine {
   if (asksForHelp && !runner && !literal) return parseCommandLine(['--help', ...rest])
   // `rille check the tests` is a prompt.
   const takesWords =
-    ['completions', 'sessions', 'usage', 'test'].includes(first) ||
+    ['completions', 'sessions', 'usage', 'test', 'send'].includes(first) ||
+    (first === 'stop' && (rest.length === 1 || /^\d{8}-/.test(rest[0] ?? ''))) ||
     (first === 'attach' && rest.length === 1) ||
     (Object.hasOwn(ACTIONS, first) && (rest.length === 1 || ACTIONS[first]?.includes(rest[0] ?? '')))
   const namesSubcommand =

@@ -68,6 +68,7 @@ export async function serveOnce(session: Session, input: Input, json: boolean): 
     await session.start()
     caps?.signal.throwIfAborted()
     announce(session)
+    if (!session.options.isForWorktrees) await session.mentionUnwatched()
     session.submit(input)
     await session.finished()
   } catch (error) {

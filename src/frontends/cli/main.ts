@@ -12,6 +12,7 @@ async function run(commandLine: CommandLine): Promise<number> {
     print(flags.version ? RILLE_VERSION : (await import('./help.ts')).help(subcommand))
     return EXIT.done
   }
+  if (subcommand === 'send' || subcommand === 'stop') return (await import('./drive.ts'))[subcommand](commandLine)
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
   const given = sessionOptions(commandLine)
@@ -54,7 +55,7 @@ async function run(commandLine: CommandLine): Promise<number> {
   const chat = async (input: Input, where = {}): Promise<number> =>
     (await import('./chat.ts')).chat({ ...options, ...where }, input, flags)
   if (subcommand !== 'attach') return chat(prompt)
-  if (!prompt.text) return chat({ text: '/board', generated: true })
+  if (!prompt.text) return chat({ text: '/board --quit', generated: true })
   return (await import('./attach.ts')).attachOrResume(prompt.text, flags, (where) => chat({ text: '' }, where))
 }
 

@@ -2,7 +2,7 @@ import { deleteSessions, describeOpen } from '../../changes/delete-sessions.ts'
 import type { SessionOptions } from '../../config/options.ts'
 import { UsageError } from '../../core/errors.ts'
 import { describeNotice } from '../../core/messages.ts'
-import { ago, columns, didYouMean, formatBytes, plural } from '../../core/text.ts'
+import { ago, columns, didYouMean, formatBytes, oneLine, plural } from '../../core/text.ts'
 import type { Summary } from '../../core/types.ts'
 import { Session } from '../../session/session.ts'
 import { NoSuchSession } from '../../store/project-sessions.ts'
@@ -29,8 +29,8 @@ function parseAge(age: string): number {
 }
 
 /** What tells one session from the next, besides its title. */
-const sessionDetails = ({ updated_at, message_count, goal, cwd }: Summary, here: string): string =>
-  [ago(updated_at), plural(message_count, 'message'), goal && `goal ${goal.status}`, cwd !== here && shortPath(cwd)]
+const sessionDetails = ({ status, needs, updated_at, message_count, goal, cwd }: Summary, here: string): string =>
+  [status === 'running' && status, needs && `${status === 'waiting' ? status : 'needs you'}: ${oneLine(needs, 60)}`, ago(updated_at), plural(message_count, 'message'), goal && `goal ${goal.status}`, cwd !== here && shortPath(cwd)]
     .filter(Boolean)
     .join(' · ')
 

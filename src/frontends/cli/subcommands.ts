@@ -2,6 +2,8 @@ import { PLUGIN_ACTIONS, WORKTREE_ACTIONS } from '../../core/enums.ts'
 
 export const SUBCOMMANDS = {
   attach: 'Open the chat of a session that is running, or with no ID the board',
+  send: 'Send a message to a session that is running',
+  stop: 'Stop the work of a session that is running',
   context: 'Show what the model is given, and where it comes from',
   project: "Show this project's name, and where its private files go",
   sessions: "Manage this project's sessions: list or delete [ID]",
@@ -32,6 +34,8 @@ export const ACTIONS: Record<string, readonly string[]> = {
 /** The ways to call a subcommand that takes more than options. */
 const FORMS: Partial<Record<Subcommand, string[]>> = {
   attach: ['[ID]'],
+  send: ['ID [--] TEXT'],
+  stop: ['ID'],
   sessions: ['[list] [options]', 'delete ID...', 'delete --older-than AGE'],
   models: ['[list] [PROVIDER|WORD]', 'update'],
   plugins: ['install|list', 'update|clean [NAME...]'],

@@ -240,9 +240,10 @@ export class Session {
     return (await this.connection.get<{ lines: Span[][] }>(`${this.path}/preview?${query}`)).lines
   }
 
-  /** Presses one of a window's keys on a line, counted from 1. The key `escape` closes it. */
-  press(windowId: string, key: string, line?: number): Promise<Summary> {
-    return this.connection.post(`${this.path}/keys`, { window: windowId, key, line })
+  /** Presses one of a window's keys on a line: its number from 1, or its id. The key `escape` closes it. */
+  press(windowId: string, key: string, line?: number | string): Promise<Summary> {
+    const at = typeof line === 'string' ? { id: line } : { line }
+    return this.connection.post(`${this.path}/keys`, { window: windowId, key, ...at })
   }
 
   /** Every event from now on. Each connection, the first and any later one, begins with `subscription.ready`. */

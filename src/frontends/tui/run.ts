@@ -52,6 +52,7 @@ export class ChatRun {
     const { session } = this
     await session.start()
     onStart(session)
+    if (this.chats.screen.isAttached()) await session.mentionUnwatched()
     if (session.options.resume === '') session.submit({ text: '/resume', generated: true })
     if (!session.settings.model && !session.configProblem) session.notify('warning', noModelOffer())
     if (prompt.text) session.submit(prompt)

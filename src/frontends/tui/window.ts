@@ -68,8 +68,10 @@ export class Window implements Overlay {
   }
 
   update(window: PluginWindow): void {
+    const moved = window.ids?.indexOf(this.window.ids?.[this.pager.cursor] ?? '') ?? -1
     this.window = window
     this.forgetRows()
+    if (moved >= 0 && moved !== this.pager.cursor) this.pager.moveTo(moved)
     if (window.line !== undefined) this.pager.moveTo(window.line - 1)
   }
 

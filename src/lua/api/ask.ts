@@ -27,6 +27,7 @@ const multi = t.optional(t.boolean, 'Tab marks an item, and the result is a list
 const selectOptions = t.table('SelectOptions', {
   initial: t.optional(t.string, 'The value of the item to start on.'),
   detail: t.optional(t.string, 'Text to show above the items.'),
+  diff: t.optional(t.string, 'The hunks of a unified diff, to show there too.'),
   preview,
   multi,
   search: t.optional(

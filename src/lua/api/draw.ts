@@ -36,7 +36,12 @@ const drawnCall = t.table('DrawnCall', {
   ),
 })
 
-const keyFunction = t.fn('fun(line: integer?, window: rille.Window): any, string?')
+const keyPress = t.table('KeyPress', {
+  id: t.optional(t.string, "The id of the cursor's line, if the window has `ids`."),
+  terminal: t.described(t.boolean, 'It was pressed in the chat, and not by a client.'),
+})
+const keyFunction = t.fn('fun(line: integer?, window: rille.Window, press: rille.KeyPress): any, string?', keyPress)
+const lineIds = t.optional(t.list(t.string), 'What each line stands for. When lines move, the cursor stays on its id.')
 const windowKey = t.table('WindowKey', {
   description: t.optional(t.string, "Shown in the window's last row."),
   run: keyFunction,
@@ -48,7 +53,7 @@ const windowHandle = declareHandle<OpenWindow>('Window', (method) => [
     name: 'window:set',
     doc: 'Replaces the lines of the window. Returns false if the window has closed.',
     example: "local window = agent.ui.open { title = 'Log', lines = {} }\nwindow:set({ 'one', 'two' }, { line = 2 })",
-    params: { lines, options: t.optional(t.table('WindowChange', { title: t.optional(t.string), line: cursorLine })) },
+    params: { lines, options: t.optional(t.table('WindowChange', { title: t.optional(t.string), line: cursorLine, ids: lineIds })) },
     returns: t.boolean,
     run: (_, { lines, options }, window) => window.set({ lines, ...options }),
   }),
@@ -128,6 +133,7 @@ agent.ui.open {
           title: t.text,
           lines,
           line: cursorLine,
+          ids: lineIds,
           markdown: t.optional(t.boolean, 'The text of the lines is drawn as Markdown. It cannot have `keys`.'),
           passive: t.optional(
             t.boolean,
@@ -138,7 +144,7 @@ agent.ui.open {
               ...t.either(keyFunction, windowKey, 'a function, or a table with run and description'),
               parts: [windowKey],
             }),
-            "By single key, as `d`, `D` or `ctrl+r`. A function gets the number of the cursor's line, or nil if there are no lines, and the window. `nil, message` reports a failure.",
+            "By single key, as `d`, `D` or `ctrl+r`. A function gets the number of the cursor's line, or nil if there are no lines, the window and the press. `nil, message` reports a failure.",
           ),
         }),
       },
@@ -155,8 +161,8 @@ agent.ui.open {
             throw new Error(`${written} always closes a window, so it cannot be bound.`)
           bound.set(key, {
             description,
-            async run(line, scope) {
-              const [value, problem] = await runtime.call(run, [line, window], scope)
+            async run({ line, ...press }, scope) {
+              const [value, problem] = await runtime.call(run, [line, window, press], scope)
               if (!value && typeof problem === 'string') throw new Error(problem)
             },
           })

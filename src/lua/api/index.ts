@@ -1,6 +1,6 @@
 import { lua } from 'fengari'
 import { didYouMean } from '../../core/text.ts'
-import { dataDir } from '../../system/paths.ts'
+import { dataDir, shipped } from '../../system/paths.ts'
 import { JSON_NULL, LuaRef, nativeFunction, push, toJs } from '../values.ts'
 import { act } from './act.ts'
 import { agents } from './agents.ts'
@@ -19,6 +19,7 @@ import { programs } from './programs.ts'
 import { review } from './review.ts'
 import { screen } from './screen.ts'
 import { sessionFunctions } from './session.ts'
+import { sessions } from './sessions.ts'
 import { system } from './system.ts'
 import { terminal } from './terminal.ts'
 import { text } from './text.ts'
@@ -41,6 +42,7 @@ export const GROUPS: Group[] = [
   terminal,
   act,
   review,
+  sessions,
   programs,
   system,
   text,
@@ -65,6 +67,14 @@ export const CONSTANTS: Record<string, { type: t.Type<unknown>; value(plugin: Pl
   'ui.can_ask': {
     type: t.described(t.boolean, 'Whether anyone can answer a question: a person, or a program that is a client.'),
     value: ({ host }) => host.canAsk,
+  },
+  'ui.has_windows': {
+    type: t.described(t.boolean, 'Whether `ui.open` shows a window that stays, as in the chat and on the gateway.'),
+    value: ({ host }) => host.hasWindows,
+  },
+  program: {
+    type: t.described(t.list(t.string), 'The words that run this Rille, for the start of an `argv`.'),
+    value: () => [process.execPath, shipped('dist', 'rille.cjs')],
   },
   data_dir: { type: t.described(t.string, 'The folder in which Rille keeps its sessions and keys.'), value: dataDir },
   'json.null': { type: t.described(t.json, "JSON's null."), value: () => JSON_NULL },

@@ -91,6 +91,29 @@ export const session = t.table('Session', {
   ),
 })
 
+export const listedSession = t.table('ListedSession', {
+  id: t.string,
+  project: t.string,
+  cwd: t.string,
+  title: t.string,
+  status: t.oneOf(['idle', 'running', 'waiting']),
+  needs: t.optional(t.string, 'Why it needs the user, if it does.'),
+  waiting_for: t.optional(t.string, 'The title of its first open question.'),
+  open_in: t.optional(t.string, 'Nil once it is closed.'),
+  detached: t.optional(t.boolean, 'It is a chat with no terminal.'),
+  view_only: t.optional(t.boolean, 'Another Rille runs it, and has not shared it with browsers.'),
+  branch: t.optional(t.string, 'From `sessions.list` only.'),
+  worktree: t.optional(t.string, 'From `sessions.list` only: its name for `--worktree`.'),
+  checkout: t.optional(t.string, "From `sessions.list` only: the root of its repository's main checkout."),
+  model: optionalString,
+  mode: t.optional(t.oneOf(MODES)),
+  usage,
+  goal: t.optional(goal),
+  message_count: t.amount,
+  created_at: t.string,
+  updated_at: t.string,
+})
+
 export const skill = t.table('Skill', { name: t.string, description: t.string, path: t.string, scope: t.string })
 
 export const touches = t.table('Touches', {

@@ -3,6 +3,7 @@ import { oneLine } from '../../core/text.ts'
 import type { Summary } from '../../core/types.ts'
 import * as shapes from '../../lua/api/shapes.ts'
 import * as t from '../../lua/api/types.ts'
+import { DISMISSAL } from '../../store/needs.ts'
 import { NoSuchSession } from '../../store/project-sessions.ts'
 import { findLog, listLogs, type Target } from '../logs.ts'
 import { announceUpdate } from '../status.ts'
@@ -12,7 +13,7 @@ const switchTo = async (call: Call, target: Target): Promise<string> =>
   (await import('./switch.ts')).switchTo(call, target)
 
 const found = t.table('FoundSession', {
-  session: t.described(t.inOpenApi<Summary>(shapes.session, 'Summary'), 'Without the size of its context.'),
+  session: t.inOpenApi<Summary>(shapes.listedSession, 'Summary'),
   match: t.optional(t.string, 'What was said around the text that was searched for.'),
 })
 
@@ -28,6 +29,14 @@ export const SESSIONS = {
       if (log.isSaved) log.save()
       announceUpdate(call)
       return name
+    },
+  }),
+  dismiss: action({
+    doc: 'Notes that the user has seen why the work ended unfinished, so that the session no longer needs them.',
+    params: {},
+    run(call) {
+      call.agents.log.record(DISMISSAL)
+      announceUpdate(call)
     },
   }),
   new_session: action({
@@ -52,7 +61,7 @@ export const SESSIONS = {
     run: (call) => switchTo(call, { reason: 'fork', id: call.agents.log.id }),
   }),
   list_sessions: action({
-    doc: "This project's saved sessions, newest first.",
+    doc: "This project's saved sessions, newest first. Those that are live have their true status.",
     params: {
       search: t.optional(t.text, 'Only those whose title holds this text, or in which it was said.'),
       all: t.optional(t.boolean, 'Those of every project.'),

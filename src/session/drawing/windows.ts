@@ -43,7 +43,7 @@ export class Windows {
     }
     const set: OpenWindow['set'] = (change) => {
       if (!this.all.has(id)) return false
-      open.window = { ...open.window, line: undefined, ...change }
+      open.window = { ...open.window, line: undefined, ids: undefined, ...change }
       this.events.emit({ type: 'window', window: open.window })
       return true
     }
@@ -71,13 +71,17 @@ export class Windows {
 
   /**
    * Runs a key's function. Its failure is shown, and the window stays.
-   * @param line where the cursor is, from 1
+   * @param at where the cursor is: a line's number from 1, or its id
+   * @param terminal it was pressed in the chat
    */
-  press(id: string, key: string, line: number, scope: Scope): Promise<unknown> {
+  press(id: string, key: string, at: number | string, terminal: boolean, scope: Scope): Promise<unknown> {
     const open = this.all.get(id)
     const bound = open?.keys.get(key)
     if (!open || !bound) throw new UsageError(`The window has no key "${key}".`)
-    return bound.run(Math.min(line, open.window.lines.length) || undefined, scope).catch((error) => {
+    const { ids = [], lines } = open.window
+    const line = typeof at === 'string' ? ids.indexOf(at) + 1 : Math.min(at, lines.length)
+    if (typeof at === 'string' && line === 0) throw new UsageError('That line has left the window.')
+    return bound.run({ line: line || undefined, id: ids[line - 1], terminal }, scope).catch((error) => {
       if (!scope.signal.aborted && this.all.has(id))
         this.events.notify('error', `The key ${key} of the window "${open.window.title}" failed: ${messageOf(error)}`)
     })

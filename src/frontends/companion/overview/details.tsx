@@ -23,6 +23,7 @@ export function Details({ session, children, onClose }: Props): JSX.Element {
   const isDeleting = useSignal(false)
   const { attempt, problem } = useAttempt()
   const rename = (): Promise<void> => attempt(() => sessionOf(id).rename(title.value).then(onClose))
+  const dismiss = (): Promise<void> => attempt(() => sessionOf(id).call('dismiss').then(onClose))
   const remove = (): Promise<void> =>
     attempt(async () => {
       await sessionOf(id).delete()
@@ -68,6 +69,11 @@ export function Details({ session, children, onClose }: Props): JSX.Element {
         <input aria-label="Title" placeholder="Title" required {...bindTo(title)} />
         <button type="submit">Rename</button>
       </form>
+      {session.needs && session.status === 'idle' && !session.view_only && (
+        <button type="button" onClick={dismiss}>
+          Remove from “Needs you”
+        </button>
+      )}
       <Problem text={problem} />
       {children}
       <Facts

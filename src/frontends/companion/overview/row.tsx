@@ -7,7 +7,7 @@ import type { Summary } from '../../client/browser.ts'
 import { IconButton } from '../parts/controls.tsx'
 import { Checkout, GoalLabel, Spinner } from '../parts/status.tsx'
 import { addressOf } from '../state/address.ts'
-import { needOf, titleOf } from '../state/overview.ts'
+import { titleOf } from '../state/overview.ts'
 
 interface Props {
   session: Summary
@@ -25,7 +25,7 @@ setInterval(() => minutes.value++, 60_000)
 
 function draw({ session, folder, excerpt, isCurrent, isLive, onDetails }: Props): JSX.Element {
   const { id, status, goal, usage, open_in, updated_at } = session
-  const need = isLive && needOf(session)
+  const need = isLive && session.needs
   return (
     <li class="entry">
       <a href={addressOf({ session: id })} aria-current={isCurrent ? 'page' : undefined}>

@@ -26,13 +26,19 @@ export function Widgets({ open, place }: { open: OpenSession; place: 'above' | '
 
 interface Props {
   window: PluginWindow
-  onKey(key: string, line?: number): void
+  onKey(key: string, line?: number | string): void
 }
 
 export function WindowCard({ window, onKey }: Props): JSX.Element {
   const { title, lines, keys } = window
   const cursor = useSignal(0)
   const card = useRef<HTMLElement>(null)
+  const shownIds = useRef(window.ids)
+  if (shownIds.current !== window.ids) {
+    const moved = window.ids?.indexOf(shownIds.current?.[cursor.peek()] ?? '') ?? -1
+    shownIds.current = window.ids
+    if (moved >= 0) cursor.value = moved
+  }
   const active = Math.max(0, Math.min(cursor.value, lines.length - 1))
   useFocus(card, '.scroller')
   useEffect(() => void (window.line && (cursor.value = window.line - 1)), [window])
@@ -45,7 +51,7 @@ export function WindowCard({ window, onKey }: Props): JSX.Element {
     const name = `${event.ctrlKey ? 'ctrl+' : ''}${event.altKey ? 'alt+' : ''}${key}`
     if (name === 'escape' || (!isOnButton && name !== 'tab' && keys.some((each) => each.key === name))) {
       event.preventDefault()
-      onKey(name, active + 1)
+      onKey(name, window.ids?.[active] ?? active + 1)
     } else if (hasCursor) cursor.value = moveBy(event, active, lines.length) ?? active
   }
 
@@ -76,7 +82,7 @@ export function WindowCard({ window, onKey }: Props): JSX.Element {
       {keys.length > 0 && (
         <div class="options">
           {keys.map(({ key, description }) => (
-            <button key={key} type="button" onClick={() => onKey(key, active + 1)}>
+            <button key={key} type="button" onClick={() => onKey(key, window.ids?.[active] ?? active + 1)}>
               {description} <kbd class="dim">{key}</kbd>
             </button>
           ))}

@@ -1,6 +1,5 @@
 // Every session's summary, live.
 import { computed, signal } from '@preact/signals'
-import { plural } from '../../../core/text.ts'
 import { alertFor } from '../../../view/alerts.ts'
 import type { OverviewEvent, Summary } from '../../client/browser.ts'
 import { notifyFromPage } from './notifications.ts'
@@ -39,15 +38,7 @@ export const sessions = computed(() =>
   [...(summaries.value?.values() ?? [])].sort((a, b) => (a.updated_at < b.updated_at ? 1 : -1)),
 )
 
-/** Why a session needs the user, if it does. A goal that got stuck in one that has since been closed is not waited for. */
-export function needOf({ status, goal, open_in, waiting_for, failure, held }: Summary): string | undefined {
-  if (status !== 'idle') return status === 'waiting' ? (waiting_for ?? 'It has a question.') : undefined
-  const isStuck = open_in && (goal?.status === 'blocked' || goal?.status === 'budget-limited')
-  if (isStuck) return goal.blocker ?? 'The goal has spent its budget.'
-  return failure ?? (held ? `${plural(held, 'message')} held` : undefined)
-}
-
-export const needsUser = (session: Summary): boolean => needOf(session) !== undefined
+export const needsUser = (session: Summary): boolean => session.needs !== undefined
 
 export const waitingCount = computed(() => (isOffline.value ? 0 : sessions.value.filter(needsUser).length))
 

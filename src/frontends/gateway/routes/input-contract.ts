@@ -67,6 +67,7 @@ export const pressKey = sessionRoute('post', '/keys', {
     window: z.string().describe("The window's id."),
     key: z.string().describe('One of its keys, or escape to close it.'),
     line: z.number().int().min(1).optional().describe('The line that it is about. Default: the first.'),
+    id: z.string().optional().describe("That line's id, if the window has ids. It counts in place of the number."),
   }),
   responses: { 202: json('The session.', summary), 409: json('The window is not open, or has no such key.', failure) },
 })
