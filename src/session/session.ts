@@ -175,7 +175,12 @@ export class Session {
   }
 
   /** Presses a key of a window that Lua has open, on a line's number from 1 or its id. Undefined if there is no such window. */
-  press(window: string, key: string, line: number | string = 1, { isClient = false } = {}): Promise<unknown> | undefined {
+  press(
+    window: string,
+    key: string,
+    line: number | string = 1,
+    { isClient = false } = {},
+  ): Promise<unknown> | undefined {
     const { drawing, queue, config } = this.parts
     if (!drawing.windows.has(window)) return undefined
     if (key === 'escape') return Promise.resolve(drawing.windows.close(window))
@@ -282,7 +287,8 @@ export class Session {
 
   /** What closing now leaves for the user to see to. */
   private whyUnfinished(cause: Stopped): string | undefined {
-    if (!this.isLoaded || !this.isAtWork || !(this.parts.agents.isInTurn || this.openQuestions.length > 0)) return undefined
+    if (!this.isLoaded || !this.isAtWork || !(this.parts.agents.isInTurn || this.openQuestions.length > 0))
+      return undefined
     const [question] = this.openQuestions
     if (question) return `It was closed while it asked: ${question.title}`
     return wasChosen(cause.why) && this.frontEnd.screen?.isAttached() !== false ? undefined : cause.message

@@ -43,7 +43,9 @@ export function projectSessions(here: Location, aliases: Aliases): { sessions: L
 /** This checkout's latest session, else the project's. */
 export function latestSession(sessions: Listed[], here: Location): string | undefined {
   // A session whose only turn was undone has usage but no message.
-  const used = sessions.filter(({ summary }) => summary.message_count > 0 || summary.usage.input > 0 || summary.status !== 'idle')
+  const used = sessions.filter(
+    ({ summary }) => summary.message_count > 0 || summary.usage.input > 0 || summary.status !== 'idle',
+  )
   const isHere = (location?: Location): boolean =>
     location?.checkoutId === here.checkoutId || location?.root === here.root
   return (

@@ -23,7 +23,10 @@ export interface Ranking {
 
 let closed: { key: string; summaries: Summary[] } | undefined
 
-const withCheckout = ({ summary, locations }: Listed): Ranking['sessions'][number] => ({ ...summary, checkout: locations.at(-1)?.mainRoot })
+const withCheckout = ({ summary, locations }: Listed): Ranking['sessions'][number] => ({
+  ...summary,
+  checkout: locations.at(-1)?.mainRoot,
+})
 
 const modified = (folder: string): number | undefined => statOf(folder)?.mtimeMs
 
@@ -39,7 +42,8 @@ export async function whenOtherThan(stamp: string, signal: AbortSignal): Promise
   } while (stampNow() === stamp)
 }
 
-const rankOf = ({ status, needs }: Summary): number => (status === 'waiting' ? 0 : needs ? 1 : status === 'idle' ? 3 : 2)
+const rankOf = ({ status, needs }: Summary): number =>
+  status === 'waiting' ? 0 : needs ? 1 : status === 'idle' ? 3 : 2
 
 /** Working sessions go by their start, so that they do not trade places at every step. */
 const byUrgency = (a: Summary, b: Summary): number =>

@@ -19,6 +19,7 @@ const SECTIONS = [
   'attach',
   'agents',
   'gateway',
+  'board',
   'companion',
   'cost',
 ]

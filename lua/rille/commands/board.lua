@@ -41,7 +41,10 @@ local function open(quits)
   ---@param window rille.Window
   ---@param after? string
   local function refresh(window, after)
-    list = agent.sessions.list { limit = limit, after = after }
+    local asked = limit
+    local fresh = agent.sessions.list { limit = asked, after = after }
+    -- The user may have asked for more meanwhile.
+    list = asked == limit and fresh or agent.sessions.list { limit = limit }
     local lines, ids = draw(list)
     return window:set(lines, { title = rows.heading(list), ids = ids })
   end

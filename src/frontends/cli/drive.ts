@@ -27,7 +27,8 @@ function idOf(wanted: string): string {
     return findSession(wanted, () => {
       const all = named()
       const live = all.filter(({ summary }) => summary.open_in)
-      if (live.length > 1) throw new UsageError(`More than one session is called "${wanted}". See: rille sessions --all`)
+      if (live.length > 1)
+        throw new UsageError(`More than one session is called "${wanted}". See: rille sessions --all`)
       return live.length > 0 ? live : all
     })
   } catch (error) {

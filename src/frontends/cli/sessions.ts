@@ -30,7 +30,14 @@ function parseAge(age: string): number {
 
 /** What tells one session from the next, besides its title. */
 const sessionDetails = ({ status, needs, updated_at, message_count, goal, cwd }: Summary, here: string): string =>
-  [status === 'running' && status, needs && `${status === 'waiting' ? status : 'needs you'}: ${oneLine(needs, 60)}`, ago(updated_at), plural(message_count, 'message'), goal && `goal ${goal.status}`, cwd !== here && shortPath(cwd)]
+  [
+    status === 'running' && status,
+    needs && `${status === 'waiting' ? status : 'needs you'}: ${oneLine(needs, 60)}`,
+    ago(updated_at),
+    plural(message_count, 'message'),
+    goal && `goal ${goal.status}`,
+    cwd !== here && shortPath(cwd),
+  ]
     .filter(Boolean)
     .join(' · ')
 

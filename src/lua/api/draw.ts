@@ -53,7 +53,10 @@ const windowHandle = declareHandle<OpenWindow>('Window', (method) => [
     name: 'window:set',
     doc: 'Replaces the lines of the window. Returns false if the window has closed.',
     example: "local window = agent.ui.open { title = 'Log', lines = {} }\nwindow:set({ 'one', 'two' }, { line = 2 })",
-    params: { lines, options: t.optional(t.table('WindowChange', { title: t.optional(t.string), line: cursorLine, ids: lineIds })) },
+    params: {
+      lines,
+      options: t.optional(t.table('WindowChange', { title: t.optional(t.string), line: cursorLine, ids: lineIds })),
+    },
     returns: t.boolean,
     run: (_, { lines, options }, window) => window.set({ lines, ...options }),
   }),

@@ -64,7 +64,8 @@ export function addInputRoutes(api: Api, hub: Hub): void {
   api.openapi(routes.pressKey, (c) => {
     const { window, key, line = 1, id } = c.req.valid('json')
     const session = hub.ifOpen(hub.summary(c.req.param('id')).id)
-    if (!session?.press(window, key, id ?? line, { isClient: true })) throw new Refusal(409, 'that window is not open', 'window')
+    if (!session?.press(window, key, id ?? line, { isClient: true }))
+      throw new Refusal(409, 'that window is not open', 'window')
     return c.json(hub.summary(session.log.id), 202)
   })
 }
