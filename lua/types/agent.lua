@@ -75,6 +75,7 @@
 ---@field checkpoints? boolean # Keep what `/undo` needs to restore files. Default: `true`.
 ---@field notifications? boolean # Notify when Rille finishes or needs an answer while you are away. Default: `true`.
 ---@field terminal_title? boolean # Show the session's state in the terminal's title. Default: `true`.
+---@field on_hangup? 'default'|'continue'|'stop' # What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`.
 ---@field companion? boolean # Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`.
 ---@field other_tools_dirs? boolean # Read the `.agents` folders and [Claude Code's setup](switching.md). Default: `true`.
 ---@field mouse? boolean # Take the mouse for scrolling, buttons and selecting. Default: `true`.
@@ -323,6 +324,7 @@
 ---@class rille.SelectOptions
 ---@field initial? string # The value of the item to start on.
 ---@field detail? string # Text to show above the items.
+---@field diff? string # The hunks of a unified diff, to show there too.
 ---@field preview? fun(item: any): rille.Lines? # Draws the item under the cursor.
 ---@field multi? boolean # Tab marks an item, and the result is a list.
 ---@field search? fun(text: string): table[] # Gives the items that match what is typed by more than their labels, each with its `value`.
@@ -382,17 +384,23 @@
 ---@field title string
 ---@field lines rille.Lines
 ---@field line? integer # The line to put the cursor on.
+---@field ids? string[] # What each line stands for. When lines move, the cursor stays on its id.
 ---@field markdown? boolean # The text of the lines is drawn as Markdown. It cannot have `keys`.
 ---@field passive? boolean # A question goes in front of it, and typing closes it. It cannot have `keys`.
----@field keys? table<string, (fun(line: integer?, window: rille.Window): any, string?)|rille.WindowKey> # By single key, as `d`, `D` or `ctrl+r`. A function gets the number of the cursor's line, or nil if there are no lines, and the window. `nil, message` reports a failure.
+---@field keys? table<string, (fun(line: integer?, window: rille.Window, press: rille.KeyPress): any, string?)|rille.WindowKey> # By single key, as `d`, `D` or `ctrl+r`. A function gets the number of the cursor's line, or nil if there are no lines, the window and the press. `nil, message` reports a failure.
 
 ---@class rille.WindowKey
 ---@field description? string # Shown in the window's last row.
----@field run fun(line: integer?, window: rille.Window): any, string?
+---@field run fun(line: integer?, window: rille.Window, press: rille.KeyPress): any, string?
+
+---@class rille.KeyPress
+---@field id? string # The id of the cursor's line, if the window has `ids`.
+---@field terminal boolean # It was pressed in the chat, and not by a client.
 
 ---@class rille.WindowChange
 ---@field title? string
 ---@field line? integer # The line to put the cursor on.
+---@field ids? string[] # What each line stands for. When lines move, the cursor stays on its id.
 
 ---@class rille.Presence
 ---@field focused? boolean # Nil until the terminal has once reported losing focus. Some never do.
@@ -420,6 +428,59 @@
 
 ---@class rille.SpawnOptions
 ---@field detach? boolean # The task keeps running when the work that spawned it is stopped.
+
+---@class rille.SessionListOptions
+---@field limit? integer # At most this many closed ones that need the user, and as many others.
+---@field after? string # An earlier list's `stamp`. It waits for a change, or for the next minute.
+
+---@class rille.SessionList
+---@field sessions rille.ListedSession[]
+---@field total number # How many there are, whatever the limit.
+---@field needing number # How many of all need the user.
+---@field working number
+---@field stamp string
+
+---@class rille.ListedSession
+---@field id string
+---@field project string
+---@field cwd string
+---@field title string
+---@field status 'idle'|'running'|'waiting'
+---@field needs? string # Why it needs the user, if it does.
+---@field waiting_for? string # The title of its first open question.
+---@field open_in? string # Nil once it is closed.
+---@field detached? boolean # It is a chat with no terminal.
+---@field view_only? boolean # Another Rille runs it, and has not shared it with browsers.
+---@field branch? string # From `sessions.list` only.
+---@field worktree? string # From `sessions.list` only: its name for `--worktree`.
+---@field checkout? string # From `sessions.list` only: the root of its repository's main checkout.
+---@field model? string
+---@field mode? 'read-only'|'ask'|'edit'|'sandbox'|'auto'
+---@field usage rille.Usage
+---@field goal? rille.Goal
+---@field message_count number
+---@field created_at string
+---@field updated_at string
+
+---@class rille.Delivery
+---@field delivery 'started'|'steered'|'queued'
+---@field waiting_for? string # The question that has to be answered before the message is read.
+
+---@class rille.OpenQuestion
+---@field id string
+---@field kind 'approval'|'confirm'|'select'|'input'
+---@field title string
+---@field detail? string
+---@field diff? string
+---@field options? rille.OpenOption[]
+---@field initial? string
+---@field secret? boolean
+---@field multi? boolean
+
+---@class rille.OpenOption
+---@field value string
+---@field label string
+---@field hint? string
 
 ---@class rille.ExecOptions
 ---@field cwd? string
@@ -467,6 +528,8 @@
 ---@class rille.RenameArgs
 ---@field title string
 
+---@class rille.DismissArgs
+
 ---@class rille.NewSessionArgs
 
 ---@class rille.ResumeArgs
@@ -479,7 +542,7 @@
 ---@field all? boolean # Those of every project.
 
 ---@class rille.FoundSession
----@field session rille.Session # Without the size of its context.
+---@field session rille.ListedSession
 ---@field match? string # What was said around the text that was searched for.
 
 ---@class rille.FindSessionArgs
@@ -934,6 +997,7 @@ agent = {}
 agent.ui = {}
 agent.editor = {}
 agent.terminal = {}
+agent.sessions = {}
 agent.fs = {}
 agent.json = {}
 agent.http = {}
@@ -958,6 +1022,14 @@ agent.ui.is_interactive = nil
 ---Whether anyone can answer a question: a person, or a program that is a client.
 ---@type boolean
 agent.ui.can_ask = nil
+
+---Whether `ui.open` shows a window that stays, as in the chat and on the gateway.
+---@type boolean
+agent.ui.has_windows = nil
+
+---The words that run this Rille, for the start of an `argv`.
+---@type string[]
+agent.program = nil
 
 ---The folder in which Rille keeps its sessions and keys.
 ---@type string
@@ -1264,7 +1336,7 @@ function agent.terminal.get_presence() end
 ---@param title? string
 function agent.terminal.set_title(title) end
 
----Rings the bell, and asks the terminal for a desktop notification in plain text. Outside the chat it does nothing. Only after loading.
+---Rings the bell, and asks the terminal for a desktop notification in plain text. With no terminal attached, it asks the desktop itself. Outside the chat it does nothing. Only after loading.
 ---@param title string
 ---@param body string
 function agent.terminal.notify(title, body) end
@@ -1280,6 +1352,12 @@ function agent.terminal.edit(text) end
 ---@return boolean
 ---@return string? problem
 function agent.terminal.edit_file(path) end
+
+---Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return boolean
+---@return string? problem
+function agent.terminal.attach(id) end
 
 ---Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing. Only after loading. Waits.
 ---@param id string
@@ -1369,6 +1447,50 @@ function agent.set_state(key, value) end
 ---@return rille.Change[]
 ---@return string? problem
 function agent.get_changes(scope) end
+
+---The sessions of every project: those that need the user, then those at work, then the rest. Only after loading. Waits.
+---@param options? rille.SessionListOptions
+---@return rille.SessionList
+function agent.sessions.list(options) end
+
+---Sends a plain message to a live session, as `rille send ID -- TEXT` does. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@param text string
+---@return rille.Delivery
+---@return string? problem
+function agent.sessions.send(id, text) end
+
+---Stops the work of a session, as `rille stop` does. Returns whether it had any. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return boolean
+---@return string? problem
+function agent.sessions.stop(id) end
+
+---The questions that a session waits for, oldest first. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return rille.OpenQuestion[]
+---@return string? problem
+function agent.sessions.get_questions(id) end
+
+---Answers one of those questions with an option's value, a list of them, or the text that it asks for. Nil dismisses it, which refuses an approval. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@param question string
+---@param value? string|string[]
+---@return boolean
+---@return string? problem
+function agent.sessions.answer(id, question, value) end
+
+---Notes that the user has seen why a session ended unfinished, so that it no longer needs them. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return boolean
+---@return string? problem
+function agent.sessions.dismiss(id) end
+
+---The files that a session has changed, as they are now. Only after loading. Waits. Returns `nil, message` on failure.
+---@param id string
+---@return rille.Change[]
+---@return string? problem
+function agent.sessions.get_changes(id) end
 
 ---Runs a program, with no shell. One that is not found gives code 127. Whatever it leaves running is ended. Waits. Returns `nil, message` on failure.
 ---@param argv string[]
@@ -1558,6 +1680,12 @@ function agent.clipboard.get() end
 ---@return string? problem
 function agent.session.rename(args) end
 
+---Notes that the user has seen why the work ended unfinished, so that the session no longer needs them. Only after loading. Waits. Returns `nil, message` on failure.
+---@param args? rille.DismissArgs
+---@return boolean
+---@return string? problem
+function agent.session.dismiss(args) end
+
 ---Leaves this session for a new one, and returns its id. Clients that know a session by its id cannot. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.NewSessionArgs
 ---@return string
@@ -1576,7 +1704,7 @@ function agent.session.resume(args) end
 ---@return string? problem
 function agent.session.fork(args) end
 
----This project's saved sessions, newest first. Only after loading. Waits. Returns `nil, message` on failure.
+---This project's saved sessions, newest first. Those that are live have their true status. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param args? rille.ListSessionsArgs
 ---@return rille.FoundSession[]
 ---@return string? problem

@@ -81,9 +81,17 @@ export interface Summary {
   created_at: string
   updated_at: string
   /**
+   * Why it needs the user: a question, or work that ended unfinished and that nobody has seen to.
+   */
+  needs?: string
+  /**
    * The branch that its directory is on now.
    */
   branch?: string
+  /**
+   * It is a chat to which no terminal is attached.
+   */
+  detached?: boolean
   /**
    * Where it is open: in this gateway, in a chat, or in another Rille that a program runs.
    */
@@ -602,6 +610,10 @@ export interface Window {
   lines: Span[][]
   keys: WindowKey[]
   /**
+   * What each line stands for. The cursor stays on its id.
+   */
+  ids?: string[]
+  /**
    * The line to move the cursor to, from 1.
    */
   line?: number
@@ -777,6 +789,13 @@ export interface Actions {
     result: string
   }
   /**
+   * Notes that the user has seen why the work ended unfinished, so that the session no longer needs them.
+   */
+  dismiss: {
+    args: Record<string, never>
+    result?: undefined
+  }
+  /**
    * Leaves this session for a new one, and returns its id. Clients that know a session by its id cannot.
    */
   new_session: {
@@ -803,7 +822,7 @@ export interface Actions {
     result: string
   }
   /**
-   * This project's saved sessions, newest first.
+   * This project's saved sessions, newest first. Those that are live have their true status.
    */
   list_sessions: {
     args: {
@@ -1291,59 +1310,11 @@ export interface Actions {
   }
 }
 export interface FoundSession {
-  session: Summary1
+  session: Summary
   /**
    * What was said around the text that was searched for.
    */
   match?: string
-}
-/**
- * Without the size of its context.
- */
-export interface Summary1 {
-  id: string
-  project: string
-  cwd: string
-  title: string
-  status: 'idle' | 'running' | 'waiting'
-  model: string | null
-  /**
-   * Null unless the session is open.
-   */
-  mode: 'read-only' | 'ask' | 'edit' | 'sandbox' | 'auto' | null
-  usage: Usage
-  goal: Goal | null
-  message_count: number
-  created_at: string
-  updated_at: string
-  /**
-   * The branch that its directory is on now.
-   */
-  branch?: string
-  /**
-   * Where it is open: in this gateway, in a chat, or in another Rille that a program runs.
-   */
-  open_in?: 'gateway' | 'terminal' | 'program'
-  /**
-   * Another Rille has it open and has not shared it, so it takes no input.
-   */
-  view_only?: boolean
-  /**
-   * The title of the first question that is open.
-   */
-  waiting_for?: string
-  /**
-   * While it is open: why its last turn failed, if it did.
-   */
-  failure?: string
-  /**
-   * How many inputs wait for /queue send, if any do.
-   */
-  held?: number
-  /**
-   * The ids of the sessions that its chat had open before it.
-   */
-  follows?: string[]
 }
 export interface TurnOutcome {
   status: 'done' | 'failed' | 'refused' | 'stopped'
@@ -1515,6 +1486,10 @@ export interface Options {
    * Show the session's state in the terminal's title. Default: `true`.
    */
   terminal_title?: boolean
+  /**
+   * What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`.
+   */
+  on_hangup?: 'default' | 'continue' | 'stop'
   /**
    * Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`.
    */

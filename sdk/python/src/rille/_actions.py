@@ -17,6 +17,10 @@ class AsyncActions:
         """Names the session, and returns the name as it is kept."""
         return cast(str, await self._call("rename", {"title": title}, client))
 
+    async def dismiss(self, *, client: str | None = None) -> None:
+        """Notes that the user has seen why the work ended unfinished, so that the session no longer needs them."""
+        await self._call("dismiss", {}, client)
+
     async def new_session(self, *, client: str | None = None) -> str:
         """Leaves this session for a new one, and returns its id. Clients that know a session by its id cannot."""
         return cast(str, await self._call("new_session", {}, client))
@@ -35,7 +39,7 @@ class AsyncActions:
     async def list_sessions(
         self, *, search: str | None = None, all: bool | None = None, client: str | None = None
     ) -> list[types.FoundSession]:
-        """This project's saved sessions, newest first.
+        """This project's saved sessions, newest first. Those that are live have their true status.
 
         search: Only those whose title holds this text, or in which it was said.
         all: Those of every project.
@@ -332,6 +336,7 @@ class Actions:
         self._inner = inner
 
     rename = blocking(AsyncActions.rename)
+    dismiss = blocking(AsyncActions.dismiss)
     new_session = blocking(AsyncActions.new_session)
     resume = blocking(AsyncActions.resume)
     fork = blocking(AsyncActions.fork)

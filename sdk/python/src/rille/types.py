@@ -102,6 +102,8 @@ class Options(TypedDict):
     """Notify when Rille finishes or needs an answer while you are away. Default: `true`."""
     terminal_title: NotRequired[bool]
     """Show the session's state in the terminal's title. Default: `true`."""
+    on_hangup: NotRequired[Literal["default", "continue", "stop"]]
+    """What a chat that is working does when [its terminal closes](background.md#when-the-terminal-closes). At `default` it stops only in `auto` mode. Default: `default`."""
     companion: NotRequired[bool]
     """Let [the Companion](companion.md) drive every chat, as `/companion` does for one. Default: `false`."""
     other_tools_dirs: NotRequired[bool]
@@ -691,6 +693,8 @@ class Window(TypedDict):
     lines: list[list[Span]]
     """What Lua has drawn. Each line is a list of spans."""
     keys: list[WindowKey]
+    ids: NotRequired[list[str]]
+    """What each line stands for. The cursor stays on its id."""
     line: NotRequired[int]
     """The line to move the cursor to, from 1."""
     markdown: NotRequired[bool]
@@ -738,8 +742,12 @@ class Summary(TypedDict):
     message_count: int
     created_at: str
     updated_at: str
+    needs: NotRequired[str]
+    """Why it needs the user: a question, or work that ended unfinished and that nobody has seen to."""
     branch: NotRequired[str]
     """The branch that its directory is on now."""
+    detached: NotRequired[bool]
+    """It is a chat to which no terminal is attached."""
     open_in: NotRequired[Literal["gateway", "terminal", "program"]]
     """Where it is open: in this gateway, in a chat, or in another Rille that a program runs."""
     view_only: NotRequired[bool]
@@ -808,7 +816,6 @@ ClientRequest: TypeAlias = ReadyRequest | CallRequest | ApprovalRequest | OverRe
 
 class FoundSession(TypedDict):
     session: Summary
-    """Without the size of its context."""
     match: NotRequired[str]
     """What was said around the text that was searched for."""
 
