@@ -60,7 +60,9 @@ local DELIVERED = { started = 'It has begun on it.', steered = 'It gets it with 
 ---@param message string
 local function deliver(session, message)
   if not session.open_in then
-    local started, problem = rille(session.cwd, '--background', '--resume', session.id, '--', message)
+    -- Its worktree may have been landed since.
+    local cwd = agent.fs.stat(session.cwd) and session.cwd or session.checkout or session.cwd
+    local started, problem = rille(cwd, '--background', '--resume', session.id, '--', message)
     return started and 'It goes on in the background.', problem
   end
   local sent, problem = sessions.send(session.id, message)
@@ -138,7 +140,7 @@ end
 
 ---@param session? rille.ListedSession Names the project. Without it, that is this one.
 function M.start(session)
-  local at = session and agent.fs.stat(session.cwd) and session or agent.get_session()
+  local at = session or agent.get_session()
   local task = ui.input(('New task in %s'):format(at.project), unsent[''])
   if not task or not task:find '%S' then return end
   unsent[''] = task
