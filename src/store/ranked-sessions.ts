@@ -9,8 +9,8 @@ import { sessionsDir } from './log-file.ts'
 import { presences } from './presence.ts'
 import { allSessions, type Listed, lookUpSession, newestFirst } from './session-index.ts'
 
-const POLL_MS = 250
-const POLLS_PER_CHECK = 8
+const POLL_MS = 200
+const POLLS_PER_CHECK = 10
 const MINUTE_MS = 60_000
 
 export interface Ranking {

@@ -34,6 +34,25 @@ describe('the list', () => {
     await expect.poll(() => page.title()).toBe('Rille')
   })
 
+  test('a failed session that has closed needs you, on the board too, until it is removed', async () => {
+    const box = await sandbox({ status: 400 }, { text: ['Hm', '.', '.', '.'], until: never })
+    await box.ask('the failed one')
+    const api = await gateway(box)
+    const [path, other] = [await api.create(), await api.create()]
+    await api.post(`${other}/turns`, { text: 'the busy one' })
+    const page = await visit(linkTo(api.url, path))
+    await page.card('Needs you').getByText('Scripted failure').waitFor()
+    await page.send('/board')
+    const rows = page.card('Board ·').getByRole('option')
+    await rows.filter({ hasText: /working.*the busy one/ }).waitFor()
+    await rows.filter({ hasText: 'the failed one' }).click()
+    await page.push('Details of the failed one')
+    await page.push('Remove from “Needs you”')
+    await page.getByRole('region', { name: 'Needs you', exact: true }).waitFor({ state: 'detached' })
+    await expect.poll(() => rows.first().textContent()).not.toContain('the failed one')
+    expect(await page.card('Board ·').getByRole('option', { selected: true }).textContent()).toContain('the failed one')
+  })
+
   test('a session is found by what was said, renamed and deleted', async () => {
     const box = await sandbox('It is a gearbox.')
     for (const prompt of ['first', 'second']) await box.ask(prompt)

@@ -165,7 +165,7 @@ describe('the board', () => {
   test('it shows the changes of a closed session, dismisses it and goes on with it, and is a table headless', async () => {
     const box = await sandbox(call('write', { path: 'a.txt', content: 'a new line\n' }), FAILURE, 'Went on.')
     // A chat has ask_user, which the headless run lacked.
-    box.model.mayRewrite('tools')
+    box.model.mayRewrite('config')
     await box.ask('first', '--mode', 'edit')
     expect((await box.ask('/board')).stdout).toMatch(/needs you +\S*widgets +main +first .*Scripted failure/)
     killAtEnd(box)

@@ -5,7 +5,7 @@ import { SUBCOMMANDS } from '../../../src/frontends/cli/subcommands.ts'
 import { sandbox } from '../../support/sandbox.js'
 
 test.each([
-  ['rille se', 'sessions serve'],
+  ['rille se', 'send sessions serve'],
   ['rille --mode a', 'ask auto'],
   ['rille --reasoning m', 'medium max'],
   ['rille --max', '--max-cost --max-steps'],
@@ -21,7 +21,7 @@ test.each([
   ['rille init s', ''],
   ['rille test a.lua .g', '.git'],
   ['rille test --fi', '--filter'],
-  ['rille -m serve se', 'sessions serve'],
+  ['rille -m serve se', 'send sessions serve'],
   ['rille --mode = a', 'ask auto'],
   ['rille --config .g', '.git'],
 ])('bash completes %s', async (line, words) => {
