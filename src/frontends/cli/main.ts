@@ -11,6 +11,7 @@ async function run(commandLine: CommandLine): Promise<number> {
     print(flags.version ? RILLE_VERSION : (await import('./help.ts')).help(subcommand))
     return EXIT.done
   }
+  if (subcommand === 'send' || subcommand === 'stop') return (await import('./drive.ts'))[subcommand](commandLine)
   if (flags['no-session']) keepNothing()
   const demands = await demandsOf(flags)
   const namedServers = flags['mcp-config'] && (await import('./mcp-config.ts')).readMcpConfig(flags)

@@ -695,6 +695,8 @@ class Window(TypedDict):
     lines: list[list[Span]]
     """What Lua has drawn. Each line is a list of spans."""
     keys: list[WindowKey]
+    ids: NotRequired[list[str]]
+    """What each line stands for. The cursor stays on its id."""
     line: NotRequired[int]
     """The line to move the cursor to, from 1."""
     markdown: NotRequired[bool]
@@ -742,6 +744,8 @@ class Summary(TypedDict):
     message_count: int
     created_at: str
     updated_at: str
+    needs: NotRequired[str]
+    """Why it needs the user: a question, or work that ended unfinished and that nobody has seen to."""
     branch: NotRequired[str]
     """The branch that its directory is on now."""
     detached: NotRequired[bool]
@@ -814,7 +818,6 @@ ClientRequest: TypeAlias = ReadyRequest | CallRequest | ApprovalRequest | OverRe
 
 class FoundSession(TypedDict):
     session: Summary
-    """Without the size of its context."""
     match: NotRequired[str]
     """What was said around the text that was searched for."""
 
