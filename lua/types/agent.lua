@@ -1353,13 +1353,13 @@ function agent.terminal.edit(text) end
 ---@return string? problem
 function agent.terminal.edit_file(path) end
 
----Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails outside the chat. Only after loading. Waits. Returns `nil, message` on failure.
+---Shows another session's chat in this terminal, as `rille attach` does, and returns when the user leaves it. It fails unless the user is at the terminal. Only after loading. Waits. Returns `nil, message` on failure.
 ---@param id string
 ---@return boolean
 ---@return string? problem
 function agent.terminal.attach(id) end
 
----Opens the viewer of a sub-agent's transcript. Outside the chat it does nothing. Only after loading. Waits.
+---Opens the viewer of a sub-agent's transcript, if the user is at the terminal. Only after loading. Waits.
 ---@param id string
 function agent.terminal.show_agent(id) end
 
