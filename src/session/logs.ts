@@ -1,14 +1,14 @@
 // Finds and opens the logs of this project's sessions.
-import { basename } from 'node:path'
 import { UsageError } from '../core/errors.ts'
 import type { Scope } from '../core/types.ts'
 import { SessionBusy } from '../store/log-file.ts'
 import { ATTACH_PROTOCOL, presences } from '../store/presence.ts'
 import { findSession, latestSession, projectSessions } from '../store/project-sessions.ts'
-import { allSessions, type Listed } from '../store/session-index.ts'
+import { allSessions, type Listed, lookUpSession } from '../store/session-index.ts'
 import { SessionLog } from '../store/session-log.ts'
 import { statOf } from '../system/files.ts'
-import { isInside, realPath, shortPath, worktreesDir } from '../system/paths.ts'
+import { shortPath, worktreesDir } from '../system/paths.ts'
+import { nameOfWorktree } from '../worktrees/places.ts'
 import type { Parts } from './parts.ts'
 
 export type Target = { reason: 'new' } | { reason: 'resume' | 'fork'; id: string }
@@ -63,9 +63,8 @@ export async function openLog(parts: Parts, target: Target, scope: Scope): Promi
     return { reason, log }
   }
   try {
-    const log = SessionLog.open(target.id, location)
-    warnIfLeftWorktree(parts, log, location.root)
-    return { reason, log }
+    checkWorktree(parts, target.id, location.root)
+    return { reason, log: SessionLog.open(target.id, location) }
   } catch (error) {
     if (!(error instanceof SessionBusy) || !frontEnd.screen?.isAttached()) throw error
     const canAttach = presences.read(target.id)?.attach === ATTACH_PROTOCOL
@@ -86,11 +85,17 @@ export async function openLog(parts: Parts, target: Target, scope: Scope): Promi
 }
 
 /** Its user kept that work apart on purpose. */
-function warnIfLeftWorktree({ events }: Parts, { locations }: SessionLog, here: string): void {
-  const former = locations.findLast(({ root }) => root !== here)?.root
-  if (!former || !isInside(realPath(worktreesDir()), former) || !statOf(former)) return
+function checkWorktree({ events, options }: Parts, id: string, here: string): void {
+  const former = statOf(worktreesDir()) && lookUpSession(id)?.locations.at(-1)?.root
+  const name = former && former !== here && nameOfWorktree(former)
+  if (!name) return
+  const advice = `To go on in that worktree, add --worktree ${name}.`
+  if (options.background && !options.worktree)
+    throw new UsageError(
+      `Session ${id} worked in the worktree ${name}, which is gone, and would now change ${shortPath(here)}. ${advice}`,
+    )
   events.notify(
     'warning',
-    `This session worked in the worktree ${shortPath(former)}, and now changes ${shortPath(here)} instead. To go on there, add --worktree ${basename(former).replaceAll('+', '/')}.`,
+    `This session worked in the worktree ${name}, and now changes ${shortPath(here)} instead. ${advice}`,
   )
 }

@@ -8,7 +8,7 @@ import type { Answer, Question, Summary } from '../core/types.ts'
 import { lockOwner } from '../system/lock.ts'
 import { isSessionId, sessionFile } from './log-file.ts'
 import { DISMISSAL } from './needs.ts'
-import { OWNER_HEADER, type Presence, presences } from './presence.ts'
+import { OWNER_HEADER, type Presence, presences, whySuspended } from './presence.ts'
 import { NoSuchSession } from './project-sessions.ts'
 import { afterCrash, lookUpSession } from './session-index.ts'
 import { SessionLog } from './session-log.ts'
@@ -35,7 +35,14 @@ async function reach(id: string): Promise<Presence | undefined> {
 }
 
 /** A POST if there is a body. */
-async function ask<T>({ socket, token, summary: { id } }: Presence, route: string, body?: object): Promise<T> {
+async function ask<T>(presence: Presence, route: string, body?: object): Promise<T> {
+  const {
+    socket,
+    token,
+    summary: { id },
+  } = presence
+  const suspended = whySuspended(presence)
+  if (suspended) throw new Error(`Session ${id} cannot answer. ${suspended}`)
   const sent = request({
     socketPath: socket,
     agent: false,

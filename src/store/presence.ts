@@ -9,6 +9,7 @@ import { PRIVATE_FILE, privateDir } from '../system/data-file.ts'
 import { listDir, statOf, textOf, writeAtomic } from '../system/files.ts'
 import { isRunningSince } from '../system/lock.ts'
 import { liveDir } from '../system/paths.ts'
+import { processState } from '../system/process-state.ts'
 
 interface Writer {
   version: number
@@ -17,6 +18,7 @@ interface Writer {
 }
 
 export interface Presence {
+  pid?: number
   /** The Unix socket on which that Rille serves the session's routes, and the token that they want. */
   socket: string
   token: string
@@ -78,6 +80,10 @@ class LiveFiles<T extends { socket?: string } | Address> {
     return found.version === VERSION ? { ...found, writtenAt } : undefined
   }
 }
+
+/** A Rille that is suspended does no work and gives no answer, and cannot say so itself. */
+export const whySuspended = ({ pid }: Presence): string | undefined =>
+  pid && processState(pid)?.isSuspended ? `Its process, ${pid}, is suspended. Run fg in its terminal.` : undefined
 
 /** By session id. */
 export const presences = new LiveFiles<Presence>('.session')

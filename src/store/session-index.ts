@@ -9,7 +9,7 @@ import { lockOwner } from '../system/lock.ts'
 import { isMidTurn, wasWriterKilled } from './cut-short.ts'
 import { isSessionId, readLog, sessionFile, sessionsDir } from './log-file.ts'
 import { KILLED, whyStuck } from './needs.ts'
-import { presences } from './presence.ts'
+import { presences, whySuspended } from './presence.ts'
 import { isSiteList, isWholeIndex } from './record-shapes.ts'
 import { LOG_VERSION, type Location } from './records.ts'
 import { SessionState } from './session-state.ts'
@@ -73,7 +73,11 @@ function whileLive(id: string, index: Listed, orOwn: boolean): Listed | undefine
   if (!presence) return undefined
   const { locations, queue } = isWholeIndex(index) ? index : reindex(id, index)
   const view_only = presence.pid === process.pid ? undefined : presence.summary.view_only
-  return { summary: { ...presence.summary, view_only }, locations, queue }
+  return {
+    summary: { ...presence.summary, view_only, needs: whySuspended(presence) ?? presence.summary.needs },
+    locations,
+    queue,
+  }
 }
 
 function reindex(id: string, old: Listed): Indexed {

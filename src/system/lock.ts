@@ -4,6 +4,7 @@ import { linkSync, lstatSync, rmSync, type Stats, utimesSync, writeFileSync } fr
 import { hostname, uptime } from 'node:os'
 import { codeOf } from '../core/errors.ts'
 import { statOf, textOf } from './files.ts'
+import { processState } from './process-state.ts'
 
 /** Another host's process cannot be asked after, so its lock lapses unless it is renewed. */
 const RENEW_MS = 60_000
@@ -11,8 +12,7 @@ const LAPSE_MS = 10 * RENEW_MS
 
 export function isAlive(pid: number): boolean {
   try {
-    // One that has ended stays a zombie until its parent notices, and in a container that may be never.
-    return process.kill(pid, 0) && !/\) Z [^)]*$/.test(textOf(`/proc/${pid}/stat`) ?? '')
+    return process.kill(pid, 0) && !processState(pid)?.isZombie
   } catch (error) {
     return codeOf(error) === 'EPERM'
   }

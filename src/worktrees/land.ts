@@ -59,7 +59,7 @@ function howToResolve({ name, path }: NamedWorktree): string {
   const session = id ? `--resume ${id}` : `--worktree ${name}`
   return [
     `Edit the conflicts in ${shortPath(path)}, or have the model do it:`,
-    `  rille ${session} -p 'Find and resolve the merge conflicts'`,
+    `  rille ${session} 'Find and resolve the merge conflicts'`,
     'Then land it:',
     `  rille worktrees merge ${name}`,
   ].join('\n')

@@ -127,7 +127,9 @@ export async function manage(worktree: NamedWorktree, verb: Verb, user: User): P
     for (const [id, status] of liveIn(path)) {
       if (verb === 'clear') throw new UsageError(`The session ${id} is open in ${name}. Close it first.`)
       if (status !== 'idle' && id !== user.session)
-        throw new UsageError(`The session ${id} is still working in ${name}. Let it finish, or stop it.`)
+        throw new UsageError(
+          `The session ${id} is still working in ${name}${status === 'waiting' ? ', and waits for your answer' : ''}. Let it finish, or stop it.`,
+        )
     }
     user.tell(await { merge: land, update, clear }[verb](worktree, user))
   } finally {

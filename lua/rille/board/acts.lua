@@ -126,7 +126,7 @@ function M.land(session)
   local options = { detail = named(session) .. ' worked in it.', searchable = false, deliberate = true }
   if ui.select(('Land the worktree %s in %s?'):format(name, session.project), choices, options) ~= choices[1] then return end
   local landed, problem = rille(session.cwd, 'worktrees', 'merge', name, '--yes')
-  return landed and ('Landed %s.'):format(name), problem
+  return landed and landed:gsub('%s+$', ''), problem
 end
 
 ---A name for a branch, from the first words of a task and the time.

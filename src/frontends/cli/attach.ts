@@ -2,7 +2,7 @@ import type { SessionOptions } from '../../config/options.ts'
 import { UsageError } from '../../core/errors.ts'
 import type { Input } from '../../core/types.ts'
 import type { SessionBusy } from '../../store/log-file.ts'
-import { ATTACH_PROTOCOL, type Presence, presences } from '../../store/presence.ts'
+import { ATTACH_PROTOCOL, type Presence, presences, whySuspended } from '../../store/presence.ts'
 import { findSession } from '../../store/project-sessions.ts'
 import { allSessions, lookUpSession } from '../../store/session-index.ts'
 import { statOf } from '../../system/files.ts'
@@ -22,6 +22,8 @@ async function attachTo(presence: Presence, flags: Flags, tty: LocalTty, prompt?
     throw new UsageError(
       `Session ${id} is running, so --${setting} cannot apply to it. Leave that out to attach, or use: rille send ${id} TEXT`,
     )
+  const suspended = whySuspended(presence)
+  if (suspended) throw new UsageError(`Session ${id} cannot answer. ${suspended}`)
   if (presence.attach !== ATTACH_PROTOCOL)
     throw new UsageError(
       `Session ${id} is run by a script, an editor or another release, so no terminal can attach to it.`,

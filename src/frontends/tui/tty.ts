@@ -4,7 +4,7 @@ import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Pasted, readPasted, writeClipboard } from '../../system/clipboard.ts'
 import { childProcess, type HandOver } from '../../system/process.ts'
-import { ignoreKeyboardSignals, LATE_SIGNAL_MS, setAside } from './keyboard-signals.ts'
+import { ignoreKeyboardSignals } from './keyboard-signals.ts'
 
 export type Size = [columns: number, rows: number]
 
@@ -39,15 +39,6 @@ export interface Tty {
 /** What Node has behind a terminal's stream. */
 type Handle = { setBlocking(isBlocking: boolean): void; close(): void }
 const handleOf = (stream: NodeJS.WriteStream): Handle | undefined => (stream as { _handle?: Handle })._handle
-
-/** A shell takes its terminal back only from a job that stops, so the job is stopped for a moment. */
-function returnToShell(): void {
-  // A shell that ends in that moment terminates its stopped jobs.
-  const heed = setAside('SIGTERM')
-  const script = "trap '' TSTP HUP TERM; kill -TSTP 0; sleep 0.5; kill -CONT 0"
-  const later = (): unknown => setTimeout(heed, LATE_SIGNAL_MS).unref()
-  childProcess().spawn('/bin/sh', ['-c', script], { stdio: 'ignore' }).on('error', heed).on('exit', later)
-}
 
 /** The terminal of this process. */
 export class LocalTty implements Tty {
@@ -137,7 +128,7 @@ export class LocalTty implements Tty {
     const hint =
       goesOn && hasShell ? 'You can close this terminal. Its shell may call the job stopped, but it runs on.\n' : ''
     this.write(words + hint)
-    if (goesOn) void this.letGo(hasShell)
+    if (goesOn) void this.letGo(hasShell ? words : undefined)
   }
 
   private flushed(): Promise<unknown> {
@@ -145,14 +136,19 @@ export class LocalTty implements Tty {
   }
 
   /** From here on nothing may touch the terminal, not even Node, which resets its modes as it exits. */
-  private async letGo(hasShell: boolean): Promise<void> {
+  private async letGo(wordsForShell?: string): Promise<void> {
     await this.flushed()
     process.stdin.destroy()
-    for (const stream of [process.stdout, process.stderr]) handleOf(stream)?.close()
+    for (const stream of [process.stdout, process.stderr]) {
+      handleOf(stream)?.close()
+      // These two cannot be destroyed, and a write to a closed handle would never end.
+      stream._writev = undefined
+      stream._write = (_text, _encoding, done) => done()
+    }
     for (const fd of [0, 1, 2]) {
       closeSync(fd)
       openSync('/dev/null', 'r+')
     }
-    if (hasShell) returnToShell()
+    if (wordsForShell) (await import('./job-control.ts')).returnToShell(wordsForShell)
   }
 }

@@ -76,7 +76,7 @@ test('a conflict changes nothing, and the steps that it prints land the work', a
   await box.run(update)
   expect((await box.run(merge)).stderr).toContain('still has conflicts in list, old')
   box.model.reply(call('read', { path: 'list' }), write('list', 'both\n'), 'Resolved.')
-  await box.run(resolve)
+  await box.run([...resolve, '-p'])
   expect((await box.run(merge)).stderr).toContain('still has conflicts in old.')
   box.git('add old', path)
   expect((await box.run(merge)).status).toBe(0)

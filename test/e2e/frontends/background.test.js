@@ -143,6 +143,9 @@ test('/detach gives the shell back, and the work outlasts that shell and the hou
   await expect.poll(() => box.exists('runs')).toBe(true)
   shell.send('/detach')
   await shell.shows(/To come back to it: rille attach [\s\S]*READY>/)
+  shell.send('until jobs | grep -q Running; do sleep 0.1; done; sleep 1; printf "\\033[H\\033[J"; fg')
+  await shell.hides('You can close')
+  await shell.shows(/To come back to it[\s\S]*Stopped/)
   shell.send('echo $((6 * 7))')
   await shell.shows('42')
   const live = await untilLive(box, { detached: true })
@@ -151,6 +154,17 @@ test('/detach gives the shell back, and the work outlasts that shell and the hou
   box.write({ go: '' })
   await untilClosed(box, live)
   expect(box.model.last.results).toEqual([expect.stringContaining('FINISHED')])
+})
+
+test('a detached chat ends at once on SIGTERM, and a suspended one is named as such', async () => {
+  const box = await sandbox({ text: ['A', 'B', 'C'], until: never })
+  const live = await hungUp(box, await openChat(box, ['go']), 'running')
+  process.kill(live.pid, 'SIGSTOP')
+  expect((await box.run(['send', live.id, 'more'])).stderr).toContain(`Its process, ${live.pid}, is suspended`)
+  expect(await box.json('sessions')).toMatchObject([{ needs: expect.stringContaining('suspended') }])
+  process.kill(live.pid, 'SIGCONT')
+  process.kill(live.pid, 'SIGTERM')
+  await untilClosed(box, live)
 })
 
 test('/detach closes a chat that has no work', async () => {
@@ -220,6 +234,18 @@ describe('--background', () => {
     expect([status, stderr]).toEqual([0, expect.stringContaining('not trusted')])
     await expect.poll(() => box.model.requests.length > 0 && liveSessions(box).length).toBe(0)
     expect(box.exists('~/ran')).toBe(false)
+  })
+
+  test('does not move a session into the checkout once its worktree is cleared', async () => {
+    const box = await sandbox()
+    box.commit()
+    await box.ask('go', '--worktree', 'task')
+    const [{ id }] = await box.json('sessions')
+    await box.run(['worktrees', 'clear', 'task', '--yes'])
+    const advice = expect.stringContaining('add --worktree task')
+    expect(await box.run(['--background', '--resume', id, 'more'])).toMatchObject({ status: 2, stderr: advice })
+    expect(box.model.requests).toHaveLength(1)
+    expect(await box.ask('/usage', '--resume', id)).toMatchObject({ status: 0, stderr: advice })
   })
 
   test('/quit in the only terminal ends it', async () => {
