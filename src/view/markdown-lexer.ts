@@ -21,8 +21,15 @@ export class BoundedTokenizer extends Tokenizer {
 export class BoundedLexer extends Lexer {
   private depth = 0
 
-  constructor({ gfm }: { gfm: boolean }) {
-    super({ gfm, tokenizer: new BoundedTokenizer() })
+  constructor({ gfm, tokenizer = new BoundedTokenizer() }: { gfm: boolean; tokenizer?: BoundedTokenizer }) {
+    super({ gfm, tokenizer })
+  }
+
+  /** @param firstNumber where the list that it starts with counts from */
+  lexPiece(source: string, firstNumber?: number): Token[] {
+    const tokens = this.lex(source)
+    if (firstNumber !== undefined && tokens[0]?.type === 'list') tokens[0].start = firstNumber
+    return tokens
   }
 
   override blockTokens(source: string, tokens: Token[] = []): Lexer['tokens'] {

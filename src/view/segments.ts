@@ -3,10 +3,15 @@ export interface Segment {
   source: string
   /** It carries on from the piece before, with no blank row between. */
   continues: boolean
+  /** It starts inside a numbered list, which has come to this number, whatever the item says. */
+  firstNumber?: number
 }
 
 const FENCE = /^\s*(`{3,}|~{3,})(.*)/
 const LIST_ITEM = /^([-*+]|\d+[.)]) /
+const NUMBERED_ITEM = /^(\d{1,9})([.)])\s/
+/** These end a list even with no blank line before them. */
+const BLOCK_START = /^([-*+] |#+ |>|```|~~~|---)/
 const SOFT_LIMIT = 2000
 const HARD_LIMIT = 6000
 
@@ -22,6 +27,8 @@ export class Segmenter {
   /** The line that opened the code block we are in. */
   private fence?: string
   private afterBlank = false
+  /** The latest item of the numbered list we are in. */
+  private item?: { number: number; delimiter: string }
 
   add(text: string): void {
     const [first = '', ...rest] = text.split('\n')
@@ -55,6 +62,15 @@ export class Segmenter {
     return rest
   }
 
+  private countItem(line: string): void {
+    const [, written, delimiter] = NUMBERED_ITEM.exec(line) ?? []
+    if (delimiter) {
+      const number = this.item?.delimiter === delimiter ? this.item.number + 1 : Number(written)
+      this.item = { number, delimiter }
+      if (this.settled === '') this.last.firstNumber = number
+    } else if (this.afterBlank ? /^\S/.test(line) : BLOCK_START.test(line)) this.item = undefined
+  }
+
   private addLine(line: string): void {
     const [, marks, info] = FENCE.exec(line) ?? []
     if (this.fence) {
@@ -69,6 +85,7 @@ export class Segmenter {
       // The rest of a long table needs its heading to be one.
       else if (size > HARD_LIMIT)
         this.cut(true, line.startsWith('|') ? (/^\|.*\n\|[ :|-]+\n/m.exec(this.settled)?.[0] ?? '') : '')
+      this.countItem(line)
       if (marks && !info?.includes('`')) this.fence = line
     }
     this.afterBlank = line.trim() === ''

@@ -10,7 +10,11 @@ export interface JobScreen {
   hidden_input: boolean
 }
 
+type Size = Pick<JobScreen, 'columns' | 'rows'>
+
 const POLL_MS = 100
+/** The least that a program can be expected to draw in. */
+const MIN_SIZE = { columns: 20, rows: 5 }
 const ESC = '\x1b'
 const CHARACTERS = new Map(Object.entries({ enter: '\r', tab: '\t', escape: ESC, backspace: '\x7f', space: ' ' }))
 const LETTERS = new Map(
@@ -55,6 +59,7 @@ export const pasteSequence = (text: string): string => text.replace(/\r?\n/g, '\
 interface Ends {
   read(): Promise<JobScreen>
   write(input: string): Promise<unknown>
+  resize(size: Size): Promise<unknown>
   /** Hears only of a screen that has changed. */
   onScreen(screen: JobScreen): void
   /** The screen could not be read, and is tried again. */
@@ -67,13 +72,32 @@ export class TerminalLink {
   private unsent = ''
   private isSending = false
   private isOpen = true
+  private sizeBefore?: Size
+  private size?: Size
+  private resized: Promise<unknown> = Promise.resolve()
 
   constructor(private readonly ends: Ends) {
     void this.watch()
   }
 
   close(): void {
+    // The model reads the whole screen, so it should not pay for the size of the user's window.
+    if (this.sizeBefore) this.resize(this.sizeBefore)
     this.isOpen = false
+  }
+
+  /** Gives the terminal the size of the room that it is shown in, until it is closed. */
+  fit(room: Size, { columns, rows, running }: JobScreen): void {
+    this.sizeBefore ??= { columns, rows }
+    if (running && this.isOpen)
+      this.resize({ columns: Math.max(MIN_SIZE.columns, room.columns), rows: Math.max(MIN_SIZE.rows, room.rows) })
+  }
+
+  private resize(size: Size): void {
+    if (size.columns === this.size?.columns && size.rows === this.size.rows) return
+    this.size = size
+    // In order, and only the latest. A terminal that keeps its old size can still be used.
+    this.resized = this.resized.then(() => this.size === size && this.ends.resize(size)).catch(() => {})
   }
 
   type(input: string): void {

@@ -37,7 +37,9 @@ describe('what is shown', () => {
     const { page } = await openSession(box)
     await page.send(markup)
     await page.shows(/END/)
-    expect(await page.locator('.markdown').textContent()).toBe(`${markup}a b <b>&amp; R&D END`)
+    expect(await page.locator('.markdown').textContent()).toBe(
+      `${markup}a (javascript:window.ran=1) b <b>&amp; R&D END`,
+    )
     expect(await page.locator('main :is(img, script, a[href^=javascript])').count()).toBe(0)
   })
 

@@ -66,6 +66,15 @@ test('entities are decoded, and what only looks like one stays', () => {
   expect(drawn('&lt;a&gt; &amp; &constructor; &nope;')).toEqual(['<a> & &constructor; &nope;'])
 })
 
+test('a numbered list counts on from piece to piece, until something else comes', () => {
+  const segmenter = new Segmenter()
+  segmenter.add('1. a\n\n1. b\n1. c\n\n1. d\n\nThen\n\n1. e\n')
+  const rows = segmenter.segments.flatMap(({ source, firstNumber }) =>
+    renderMarkdown(source, 80, undefined, firstNumber),
+  )
+  expect(rows.map(plainText)).toEqual(['1. a', '2. b', '3. c', '4. d', 'Then', '1. e'])
+})
+
 // Without its bound, each of these holds up the chat for seconds, or for ever.
 describe('Markdown that would cost more than its length', () => {
   test('quotes that step back out a level at a time', () => {

@@ -22,7 +22,7 @@ export interface Block {
 interface Layout {
   width: number
   unfolded: boolean
-  markdown(source: string, width: number): Line[]
+  markdown(source: string, width: number, firstNumber?: number): Line[]
 }
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
@@ -154,7 +154,7 @@ export function drawBlock({ item, startedAt, agent }: Block, layout: Layout): Li
     case 'heading':
       return item.draw(layout.width)
     case 'segment':
-      return layout.markdown(item.segment.source, layout.width)
+      return layout.markdown(item.segment.source, layout.width, item.segment.firstNumber)
     case 'reply':
       return layout.markdown(item.text, layout.width)
     case 'reasoning': {

@@ -12,18 +12,12 @@ import { padRows, span, spread, truncate } from './styled.ts'
 const LEAVE = ['ctrl+]', 'ctrl+5']
 /** The heading and the hints. */
 const FRAME_ROWS = 2
-/** The least that a program can be expected to draw in. */
-const MIN_SIZE = { columns: 20, rows: 5 }
-
-type Size = Pick<JobScreen, 'columns' | 'rows'>
 
 /** A job's terminal. It stays open when the job ends, so that keys still on their way reach nothing else. */
 class JobViewer implements Overlay {
   readonly content = { id: 'job', kind: 'window' } as const
   readonly isExclusive = true
   private readonly terminal: TerminalLink
-  private readonly sizeBefore: Size
-  private size?: Size
 
   constructor(
     private readonly state: ChatState,
@@ -35,10 +29,10 @@ class JobViewer implements Overlay {
       state.showFlash(messageOf(error))
       state.redraw()
     }
-    this.sizeBefore = { columns: screen.columns, rows: screen.rows }
     this.terminal = new TerminalLink({
       read: () => state.session.call('get_job_screen', { id }),
       write: (input) => state.session.call('write_job', { id, input }),
+      resize: (size) => state.session.call('resize_job', { id, ...size }),
       onScreen: (latest) => {
         this.screen = latest
         state.redraw()
@@ -50,8 +44,6 @@ class JobViewer implements Overlay {
 
   close(): void {
     this.terminal.close()
-    // The model reads the whole screen, so it should not pay for the size of the user's window.
-    this.resize(this.sizeBefore)
     this.state.overlays.remove(this)
   }
 
@@ -65,7 +57,7 @@ class JobViewer implements Overlay {
   draw(width: number, height: number): Panel {
     const { lines, cursor, running, hidden_input } = this.screen
     const room = Math.max(1, height - FRAME_ROWS)
-    this.resize({ columns: Math.max(MIN_SIZE.columns, width), rows: Math.max(MIN_SIZE.rows, room) })
+    this.terminal.fit({ columns: width, rows: room }, this.screen)
     const first = Math.max(0, cursor.row + 1 - room)
     const body = lines.slice(first, first + room).map((line) => truncate(styledLine(line), width))
     const title = span(`Job ${this.id}: ${oneLine(this.command, 300)}`, 'heading')
@@ -79,13 +71,6 @@ class JobViewer implements Overlay {
       ],
       cursor: running ? { row: 1 + cursor.row - first, column: Math.min(cursor.column, width - 1) } : undefined,
     }
-  }
-
-  private resize(size: Size): void {
-    if (!this.screen.running || (size.columns === this.size?.columns && size.rows === this.size.rows)) return
-    this.size = size
-    // A terminal that keeps its old size can still be used.
-    this.state.session.call('resize_job', { id: this.id, ...size }).catch(() => {})
   }
 }
 

@@ -112,21 +112,21 @@ function blocks(tokens: Token[], width: number, highlight: Highlight, spaced: bo
     .flatMap((rows, index) => (spaced && index > 0 ? [[], ...rows] : rows))
 }
 
-function render(source: string, width: number, highlight: Highlight): Line[] {
+function render(source: string, width: number, highlight: Highlight, firstNumber?: number): Line[] {
   try {
-    return blocks(new BoundedLexer({ gfm: true }).lex(source), width, highlight, true)
+    return blocks(new BoundedLexer({ gfm: true }).lexPiece(source, firstNumber), width, highlight, true)
   } catch {
     // What marked cannot read is still text.
     return wrap([span(source)], width)
   }
 }
 
-export function renderMarkdown(source: string, width: number, highlight: Highlight): Line[] {
-  if (source.length <= MAX_WHOLE_CHARS) return render(source, width, highlight)
+export function renderMarkdown(source: string, width: number, highlight: Highlight, firstNumber?: number): Line[] {
+  if (source.length <= MAX_WHOLE_CHARS) return render(source, width, highlight, firstNumber)
   const segmenter = new Segmenter()
   segmenter.add(source)
-  return segmenter.segments.flatMap(({ source, continues }, index) => {
-    const rows = render(source, width, highlight)
+  return segmenter.segments.flatMap(({ source, continues, firstNumber }, index) => {
+    const rows = render(source, width, highlight, firstNumber)
     return index > 0 && !continues ? [[], ...rows] : rows
   })
 }

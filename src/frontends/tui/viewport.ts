@@ -9,7 +9,7 @@ const MAX_CACHED = 500
 
 /** What a block's rows depend on besides the width. Undefined while it changes by itself. */
 function versionOf({ item }: Block): unknown {
-  if (item.kind === 'segment') return item.segment.source
+  if (item.kind === 'segment') return `${item.segment.firstNumber} ${item.segment.source}`
   if (item.kind === 'heading') return undefined
   const isRunning = item.kind === 'call' ? item.state === 'running' : item.kind === 'agent' && item.status === 'running'
   return isRunning ? undefined : item
@@ -100,20 +100,20 @@ export class Viewport {
     const drawn = drawBlock(block, {
       width: this.size.width,
       unfolded,
-      markdown: (source, width) => this.markdown(source, width),
+      markdown: (source, width, firstNumber) => this.markdown(source, width, firstNumber),
     })
     const rows = drawn.length > 0 && hasGap(block, blocks[index - 1]) ? [[], ...drawn] : drawn
     this.cache.set(block, { version, unfolded, rows })
     return rows
   }
 
-  private markdown(source: string, width: number): Line[] {
+  private markdown(source: string, width: number, firstNumber?: number): Line[] {
     this.prepare()
     const highlight: Highlight = (code, language) => {
       if (language) this.loadHighlighter()
       return this.highlighter?.(code, language) ?? [span(code)]
     }
-    return this.renderMarkdown?.(source, width, highlight) ?? wrap([span(source.trimEnd())], width)
+    return this.renderMarkdown?.(source, width, highlight, firstNumber) ?? wrap([span(source.trimEnd())], width)
   }
 
   /** Text is drawn plain until its renderer has loaded. */

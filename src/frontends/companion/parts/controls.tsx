@@ -62,3 +62,8 @@ export const onSubmit =
 
 /** A phone's keyboard has no Shift+Enter, and covers half of the screen when a field takes the focus. */
 export const isTouchOnly = (): boolean => matchMedia('(pointer: coarse)').matches
+
+const DOUBLE_TAP_MS = 400
+
+/** For when a tap takes away what it pressed. The second half of a double tap must not reach what lay beneath. */
+export const ignoreNextTap = (): void => void document.body.animate({ pointerEvents: ['none', 'none'] }, DOUBLE_TAP_MS)

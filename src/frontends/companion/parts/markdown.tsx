@@ -1,22 +1,28 @@
 // Markdown becomes elements token by token, so that no text of a model's is ever parsed as HTML.
 import { decodeHTMLStrict } from 'entities/decode'
-import type { MarkedToken, Token, Tokens } from 'marked'
+import type { Links, MarkedToken, Token, Tokens } from 'marked'
 import { type ComponentChildren, h, type JSX } from 'preact'
 import { useMemo, useRef } from 'preact/hooks'
 import { inert } from '../../../core/text.ts'
-import { BoundedLexer } from '../../../view/markdown-lexer.ts'
 import { Segmenter } from '../../../view/segments.ts'
 import { Code } from './code.tsx'
 import { Scroller } from './controls.tsx'
+import { definitionsIn, type Footnote, labelsIn, lexerWith } from './references.ts'
 
-const link = (href: string, label: ComponentChildren): ComponentChildren =>
-  /^https?:\/\//i.test(href) ? (
-    <a href={href} target="_blank" rel="noreferrer">
-      {label}
-    </a>
-  ) : (
-    label
-  )
+function link({ raw, href, text }: Tokens.Link | Tokens.Image, label: ComponentChildren): ComponentChildren {
+  // A footnote's mark. Two in a row, or one after a `!`, come as one token.
+  if (/\[\^[^\]]+\]$/.test(raw))
+    return raw.split(/\[\^([^\]]+)\]/).map((part, index) => (index % 2 ? <sup key={index}>[{part}]</sup> : part))
+  const address = inert(href === text ? href : decodeHTMLStrict(href))
+  if (/^(https?:\/\/|mailto:)/i.test(address))
+    return (
+      <a href={address} target="_blank" rel="noreferrer">
+        {label}
+      </a>
+    )
+  // The page cannot open a file, so it says where that is.
+  return [label, address && !text.includes(address) && <span class="dim"> ({address})</span>]
+}
 
 const all = (tokens: Token[] = []): ComponentChildren => tokens.map((each) => draw(each as MarkedToken))
 
@@ -27,8 +33,9 @@ const row = (tag: 'th' | 'td', cells: Tokens.TableCell[]): JSX.Element => (
 function draw(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case 'space':
-    case 'def':
       return null
+    case 'def':
+      return 'tokens' in token && <p class="remark">{all((token as Footnote).tokens)}</p>
     case 'paragraph':
       return <p>{all(token.tokens)}</p>
     case 'heading':
@@ -52,10 +59,10 @@ function draw(token: MarkedToken): ComponentChildren {
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ '
     case 'link':
-      return link(token.href, all(token.tokens))
+      return link(token, all(token.tokens))
     // Loading it would tell its host whatever the model put in the address.
     case 'image':
-      return link(token.href, token.text || token.href)
+      return link(token, token.text || token.href)
     case 'table':
       return (
         <Scroller>
@@ -74,27 +81,41 @@ function draw(token: MarkedToken): ComponentChildren {
   }
 }
 
-function parse(source: string): ComponentChildren {
+function parse(source: string, links: Links, firstNumber?: number): ComponentChildren {
   try {
-    return all(new BoundedLexer({ gfm: true }).lex(source))
+    return all(lexerWith(links).lexPiece(source, firstNumber))
   } catch {
     // What marked cannot read is still text.
     return <p class="said">{source}</p>
   }
 }
 
-const Piece = ({ source }: { source: string }): ComponentChildren => useMemo(() => parse(inert(source)), [source])
+function Piece({
+  source,
+  links,
+  firstNumber,
+}: {
+  source: string
+  links: Links
+  firstNumber?: number
+}): ComponentChildren {
+  const labels = useMemo(() => labelsIn(source), [source])
+  const addresses = JSON.stringify(labels.map((label) => links[label]?.href))
+  return useMemo(() => parse(inert(source), links, firstNumber), [source, addresses, firstNumber])
+}
 
-/** While the text grows, only its last piece is parsed again. */
+/** While the text grows, only its last piece is parsed again, and those whose references it defines. */
 export function Markdown({ text }: { text: string }): JSX.Element {
   const read = useRef({ text: '', segmenter: new Segmenter() })
   if (!text.startsWith(read.current.text)) read.current = { text: '', segmenter: new Segmenter() }
   read.current.segmenter.add(text.slice(read.current.text.length))
   read.current.text = text
+  const { segments } = read.current.segmenter
+  const links = definitionsIn(segments)
   return (
     <div class="markdown">
-      {read.current.segmenter.segments.map(({ source }, index) => (
-        <Piece key={index} source={source} />
+      {segments.map(({ source, firstNumber }, index) => (
+        <Piece key={index} source={source} links={links} firstNumber={firstNumber} />
       ))}
     </div>
   )

@@ -1,7 +1,7 @@
 import { X } from 'lucide-preact'
 import { type ComponentChildren, Fragment, type JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks'
-import { IconButton, Scroller } from './controls.tsx'
+import { IconButton, ignoreNextTap, Scroller } from './controls.tsx'
 
 interface Props {
   title: string
@@ -20,9 +20,17 @@ export function Sheet({ title, children, actions, onClose }: Props): JSX.Element
   useLayoutEffect(() => {
     const dialog = ref.current
     dialog?.showModal()
-    // Closing gives the focus back to where it was.
-    return () => dialog?.close()
+    return () => {
+      // Closing gives the focus back to where it was.
+      dialog?.close()
+      ignoreNextTap()
+    }
   }, [])
+  // It belongs to the place where it was opened, which Back leaves.
+  useLayoutEffect(() => {
+    addEventListener('hashchange', onClose)
+    return () => removeEventListener('hashchange', onClose)
+  }, [onClose])
   const openedAt = useMemo(() => performance.now(), [])
   const closeFromBackdrop = ({ target }: MouseEvent): void =>
     void (target === ref.current && performance.now() - openedAt > OPENING_MS && onClose())

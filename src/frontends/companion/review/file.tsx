@@ -1,10 +1,10 @@
 import { type Signal, useSignal } from '@preact/signals'
 import { ChevronRight } from 'lucide-preact'
 import type { ComponentChildren, JSX } from 'preact'
-import { useEffect, useRef } from 'preact/hooks'
-import { inert } from '../../../core/text.ts'
+import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
+import { inert, plural } from '../../../core/text.ts'
 import { type Comment, Comments, type Place } from '../../../view/comments.ts'
-import type { DiffLine } from '../../../view/diff.ts'
+import { type DiffLine, parseHunks } from '../../../view/diff.ts'
 import type { FileDiff } from '../../client/browser.ts'
 import { onSubmit } from '../parts/controls.tsx'
 import { Diff, DiffStats } from '../parts/diff.tsx'
@@ -15,15 +15,25 @@ import { TextArea } from '../parts/text-area.tsx'
 interface Props {
   file: FileDiff
   comments: Signal<Comment[]>
+  /** How many comments are being written. */
+  writing: Signal<number>
+  isOpen: boolean
   /** The session can only be watched. */
   isLocked: boolean
   onRevert(hunk?: number): void
 }
 
-const keyOf = (line?: DiffLine): string => `${line?.kind} ${line?.number}`
+/** The file, and each of its lines. */
+export const placesIn = ({ path, diff }: FileDiff): Place[] =>
+  [undefined, ...parseHunks(diff)].map((line) => ({ file: { name: path }, line }))
+
+interface NoteProps extends Pick<Props, 'file' | 'comments' | 'writing'> {
+  item: Place
+  onDone(): void
+}
 
 /** Each key is kept as it is typed, so there is nothing to save or to lose. */
-function Note({ item, comments, onDone }: { item: Place; comments: Props['comments']; onDone(): void }): JSX.Element {
+function Note({ item, file, comments, writing, onDone }: NoteProps): JSX.Element {
   const field = useRef<HTMLTextAreaElement>(null)
   const text = useSignal(new Comments(comments.peek()).on(item) ?? '')
   useEffect(() => {
@@ -31,10 +41,15 @@ function Note({ item, comments, onDone }: { item: Place; comments: Props['commen
     field.current?.focus()
     return () => void (document.activeElement === document.body && opener?.focus())
   }, [])
+  useLayoutEffect(() => {
+    writing.value++
+    return () => void writing.value--
+  }, [])
+  const places = useMemo(() => placesIn(file), [file])
   function write(value: string): void {
     const all = new Comments(comments.value)
     text.value = value
-    all.set(item, value.trim())
+    all.set(item, value.trim(), places)
     comments.value = all.list
   }
   return (
@@ -60,17 +75,28 @@ function moveThroughLines(event: KeyboardEvent): void {
   all[moveBy(event, all.indexOf(button), all.length) ?? -1]?.focus()
 }
 
-export function FileChanges({ file, comments, isLocked, onRevert }: Props): JSX.Element {
+export function FileChanges({ file, comments, writing, isOpen, isLocked, onRevert }: Props): JSX.Element {
   const { path, status, diff, remarks } = file
   const editing = useSignal<string>()
+  // In other changes, the same number is another line.
+  const keyOf = (line?: DiffLine): string => `${file.digest} ${line?.kind} ${line?.number}`
   const edit = (line?: DiffLine): void => void (editing.value = keyOf(line))
+  const isEditing = editing.value?.startsWith(file.digest)
   // Not while one is being written, whose every key would draw the whole file again.
-  const written = new Comments(editing.value ? comments.peek() : comments.value)
+  const written = new Comments(isEditing ? comments.peek() : comments.value)
 
   function commentOn(line?: DiffLine): ComponentChildren {
     const item = { file: { name: path }, line }
     if (editing.value === keyOf(line))
-      return <Note item={item} comments={comments} onDone={() => (editing.value = undefined)} />
+      return (
+        <Note
+          item={item}
+          file={file}
+          comments={comments}
+          writing={writing}
+          onDone={() => (editing.value = undefined)}
+        />
+      )
     const text = written.on(item)
     return (
       text && (
@@ -102,16 +128,18 @@ export function FileChanges({ file, comments, isLocked, onRevert }: Props): JSX.
     </div>
   )
   const hasHunks = /\n@@ -/.test(diff)
+  const said = written.list.filter(({ item, isLost }) => item.file.name === path && !isLost).length
   const summary = (
     <>
       <ChevronRight class="chevron" />
       <b class="subject">{inert(path)}</b>
       {status !== 'modified' && <small>{status}</small>}
+      {said > 0 && <small class="style-accent">{plural(said, 'comment')}</small>}
       {diff && <DiffStats text={diff} />}
     </>
   )
   return (
-    <Fold class="file" summary={summary} isOpen={status !== 'deleted'}>
+    <Fold class="file" summary={summary} isOpen={isOpen && status !== 'deleted'}>
       {() => (
         <>
           {remarks.length > 0 && <p class="dim">{remarks.join(' ')}</p>}

@@ -1,24 +1,34 @@
-import { Bot, Lightbulb, Repeat } from 'lucide-preact'
+import { Bot, Lightbulb, Repeat, Square, SquareTerminal } from 'lucide-preact'
 import type { ComponentChildren, JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { formatDuration, inert, oneLine, roughly } from '../../../core/text.ts'
 import { isToldByAgents, withAgentsFirst } from '../../../view/delegation.ts'
 import { type AgentItem, type CallItem, errorOf, type Item } from '../../../view/items.ts'
-import { Scroller } from '../parts/controls.tsx'
+import { IconButton, Scroller } from '../parts/controls.tsx'
 import { Fold } from '../parts/fold.tsx'
 import { Markdown } from '../parts/markdown.tsx'
 import type { OpenSession } from '../state/session.ts'
 import { Call, Outcome, Output } from './call.tsx'
 import { sourceOf } from './images.ts'
+import { showJobOf } from './job.tsx'
 
 /** A longer message of the user's scrolls in a box of its own. */
 const LONG_CHARS = 1500
+
+/** A step with a button at the end of its row. A summary may not hold one, so it is laid over that. */
+const WithAction = ({ action, children }: { action: ComponentChildren; children: ComponentChildren }): JSX.Element => (
+  <div class={action ? 'step with-action' : 'step'}>
+    {children}
+    {action}
+  </div>
+)
 
 function Agent({ open, agent }: { open: OpenSession; agent: AgentItem }): JSX.Element {
   const { name, task, status, waitsFor, tokens, ms, transcript } = agent
   const isRunning = status === 'running'
   const doing = isRunning ? transcript.items.findLast((item) => item.kind === 'call') : undefined
   const outcome = waitsFor === 'user' ? 'asking' : waitsFor ? 'pending' : status === 'refused' ? 'failed' : status
+  const stop = (): Promise<void> => open.call('stop_agent', { id: agent.agentId })
   const summary = (
     <>
       <Bot />
@@ -29,18 +39,27 @@ function Agent({ open, agent }: { open: OpenSession; agent: AgentItem }): JSX.El
     </>
   )
   return (
-    <Fold class="step agent" summary={summary} isOpen={outcome === 'failed'}>
-      {() => (
-        <div class="items">
-          <Items open={open} items={transcript.items} />
-          {isRunning && (
-            <button type="button" onClick={() => open.call('stop_agent', { id: agent.agentId })}>
-              Stop {name}
-            </button>
-          )}
-        </div>
-      )}
-    </Fold>
+    <WithAction action={isRunning && <IconButton icon={Square} label={`Stop ${name}`} onClick={stop} />}>
+      <Fold class="step agent" summary={summary} isOpen={outcome === 'failed'}>
+        {() => (
+          <div class="items">
+            <Items open={open} items={transcript.items} />
+          </div>
+        )}
+      </Fold>
+    </WithAction>
+  )
+}
+
+/** A call that starts a job in a terminal. Only the main agent's can be opened, while their session is. */
+function TerminalCall({ open, call }: { open: OpenSession; call: CallItem }): JSX.Element {
+  const session = open.summary.value
+  const mayOpen = session?.open_in && !session.view_only && open.view.peek().items.some((item) => item === call)
+  const show = (): Promise<void> => showJobOf(open, call)
+  return (
+    <WithAction action={mayOpen && <IconButton icon={SquareTerminal} label="Open its terminal" onClick={show} />}>
+      <Call call={call} />
+    </WithAction>
   )
 }
 
@@ -80,6 +99,8 @@ function draw(open: OpenSession, item: Item): ComponentChildren {
     case 'reply':
       return <Markdown text={item.text} />
     case 'call':
+      if (item.name === 'bash' && item.args.tty && item.state === 'done')
+        return <TerminalCall open={open} call={item} />
       return (!isToldByAgents(item) || addsToAgents(item)) && <Call call={item} />
     case 'agent':
       return <Agent open={open} agent={item} />

@@ -1,7 +1,8 @@
-import { useSignal } from '@preact/signals'
+import { signal, useSignal } from '@preact/signals'
 import type { JSX, TargetedKeyboardEvent } from 'preact'
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { oneLine } from '../../../core/text.ts'
+import type { CallItem } from '../../../view/items.ts'
 import { type JobScreen, keySequence, pasteSequence, TerminalLink } from '../../../view/terminal-link.ts'
 import { isTouchOnly, onSubmit, Problem, Scroller } from '../parts/controls.tsx'
 import { Drawn } from '../parts/drawn.tsx'
@@ -25,8 +26,21 @@ function programKey({ key, ctrlKey, currentTarget }: TargetedKeyboardEvent<HTMLI
   return ['escape', 'up', 'down', 'ctrl+d', ...whenEmpty].find((each) => each === name)
 }
 
-function Screen({ screen: { lines, cursor, running } }: { screen: JobScreen }): JSX.Element {
+function Screen({ screen, terminal }: { screen: JobScreen; terminal: TerminalLink | null }): JSX.Element {
+  const { lines, cursor, running } = screen
   const mark = useRef<HTMLSpanElement>(null)
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([box]) => {
+      // The cursor is the size of one character.
+      const cell = mark.current?.getBoundingClientRect()
+      if (!box || !cell?.width) return
+      const { width, height } = box.contentRect
+      terminal?.fit({ columns: Math.floor(width / cell.width), rows: Math.floor(height / cell.height) }, screen)
+    })
+    const box = mark.current?.closest('.job-screen')
+    if (box) observer.observe(box)
+    return () => observer.disconnect()
+  }, [running])
   useLayoutEffect(
     () => void mark.current?.scrollIntoView({ block: 'nearest', inline: 'nearest' }),
     [cursor.row, cursor.column],
@@ -55,6 +69,7 @@ export function JobSheet({ open, job, onClose }: { open: OpenSession; job: Shown
     terminal.current = new TerminalLink({
       read: () => session.call('get_job_screen', { id }),
       write: (input) => session.call('write_job', { id, input }),
+      resize: (size) => session.call('resize_job', { id, ...size }),
       onScreen(latest) {
         screen.value = latest
         readProblem.value = ''
@@ -130,9 +145,26 @@ export function JobSheet({ open, job, onClose }: { open: OpenSession; job: Shown
           A question is waiting. Close this terminal to answer it.
         </p>
       )}
-      {screen.value && <Screen screen={screen.value} />}
+      {screen.value && <Screen screen={screen.value} terminal={terminal.current} />}
       {hasEnded && <p role="status">The job has ended.</p>}
       <Problem text={writeProblem.value || readProblem.value} />
     </Sheet>
   )
+}
+
+/** Not its row's own, since the row may leave the transcript while the terminal is in use. */
+const jobOfCall = signal<ShownJob>()
+
+export const showJobOf = (open: OpenSession, { args, result }: CallItem): Promise<void> =>
+  open.act(async (session) => {
+    // Jobs are numbered afresh each time a session is opened, so the number alone could be another's.
+    const jobs = (await session.call('list_jobs', {})).filter(({ tty, command }) => tty && command === args.command)
+    jobOfCall.value = jobs.find(({ id }) => result?.text.startsWith(`Started job ${id}.`)) ?? jobs.at(-1)
+    if (!jobOfCall.value) throw new Error('That job has ended, and its terminal is gone.')
+  })
+
+export function JobOfCall({ open }: { open: OpenSession }): JSX.Element | undefined {
+  const close = (): void => void (jobOfCall.value = undefined)
+  useEffect(() => close, [])
+  return jobOfCall.value && <JobSheet open={open} job={jobOfCall.value} onClose={close} />
 }

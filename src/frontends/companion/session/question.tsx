@@ -1,9 +1,10 @@
 import { type Signal, useSignal } from '@preact/signals'
 import { X } from 'lucide-preact'
-import type { ComponentChildren, JSX } from 'preact'
+import type { JSX } from 'preact'
 import { useEffect, useMemo, useRef } from 'preact/hooks'
 import { inert } from '../../../core/text.ts'
-import { IconButton, isTouchOnly, onSubmit, Scroller } from '../parts/controls.tsx'
+import { Asked } from '../parts/asked.tsx'
+import { IconButton, isTouchOnly, onSubmit } from '../parts/controls.tsx'
 import { Diff } from '../parts/diff.tsx'
 import { Fold } from '../parts/fold.tsx'
 import { TextArea } from '../parts/text-area.tsx'
@@ -101,26 +102,6 @@ function Approval(asking: Asking): JSX.Element {
         {reason.trim() && <button type="submit">Refuse</button>}
       </form>
     </>
-  )
-}
-
-/** What is being asked about. Nobody should agree to it without knowing that there is more than they see. */
-function Asked({ children }: { children: ComponentChildren }): JSX.Element {
-  const end = useRef<HTMLDivElement>(null)
-  const isCut = useSignal(false)
-  useEffect(() => {
-    const observer = new IntersectionObserver((entries) => (isCut.value = !entries.at(-1)?.isIntersecting))
-    if (end.current) observer.observe(end.current)
-    return () => observer.disconnect()
-  }, [])
-  return (
-    <div class="asking-about">
-      <Scroller>
-        <div class="stack">{children}</div>
-        <div ref={end} class="end" />
-      </Scroller>
-      {isCut.value && <small class="count">More below ↓</small>}
-    </div>
   )
 }
 

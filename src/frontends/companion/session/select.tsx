@@ -3,7 +3,7 @@ import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { search } from '../../../core/fuzzy.ts'
 import { useAnswer } from '../parts/answer.ts'
-import { Scroller } from '../parts/controls.tsx'
+import { Asked } from '../parts/asked.tsx'
 import { Drawn } from '../parts/drawn.tsx'
 import { Listbox, moveBy } from '../parts/listbox.tsx'
 import { sessionOf } from '../state/account.ts'
@@ -12,9 +12,11 @@ import type { Asking } from './asking.ts'
 function Preview({ sessionId, question, value }: Omit<Asking, 'onAnswer'> & { value: string }): JSX.Element {
   const lines = useAnswer(value, 0, () => sessionOf(sessionId).preview(question.id, value))
   return (
-    <Scroller class="preview">
-      <Drawn lines={lines ?? []} />
-    </Scroller>
+    <div class="preview">
+      <Asked key={value}>
+        <Drawn lines={lines ?? []} />
+      </Asked>
+    </div>
   )
 }
 

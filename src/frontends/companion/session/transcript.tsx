@@ -8,6 +8,7 @@ import { Spinner } from '../parts/status.tsx'
 import { outbox } from '../state/outbox.ts'
 import type { OpenSession } from '../state/session.ts'
 import { Items } from './items.tsx'
+import { JobOfCall } from './job.tsx'
 
 /** How many items are drawn at first, and how many more each time the user scrolls near the top. */
 const PAGE = 40
@@ -20,7 +21,7 @@ export function Transcript({ open }: { open: OpenSession }): JSX.Element {
   const { items, session, progress } = open.view.value
   const scroller = useRef<HTMLDivElement>(null)
   const isAtEnd = useSignal(true)
-  const lastTop = useRef(0)
+  const last = useRef({ top: 0, height: 0 })
   /** The first item that is drawn, once the user has left the end. */
   const from = useSignal<number>()
   const first = Math.max(0, Math.min(from.value ?? Number.POSITIVE_INFINITY, items.length - PAGE))
@@ -39,8 +40,9 @@ export function Transcript({ open }: { open: OpenSession }): JSX.Element {
   }
   function noteScroll(box: Element): void {
     if (gapBelow(box) < NEAR_END_PX) isAtEnd.value = true
-    else if (box.scrollTop < lastTop.current) leaveEnd()
-    lastTop.current = box.scrollTop
+    // When what is below it changes size, as a question does, the browser scrolls it, and not the user.
+    else if (box.scrollTop < last.current.top && box.clientHeight === last.current.height) leaveEnd()
+    last.current = { top: box.scrollTop, height: box.clientHeight }
   }
   function showEarlier(): void {
     anchor.current = scroller.current ? scroller.current.scrollHeight - scroller.current.scrollTop : undefined
@@ -54,7 +56,10 @@ export function Transcript({ open }: { open: OpenSession }): JSX.Element {
   }, [first])
   useLayoutEffect(() => {
     const box = scroller.current as Element
-    const observer = new ResizeObserver(() => (isAtEnd.value ? toEnd() : noteScroll(box)))
+    const observer = new ResizeObserver(() => {
+      if (isAtEnd.value) toEnd()
+      noteScroll(box)
+    })
     for (const element of [box, ...box.children]) observer.observe(element)
     return () => observer.disconnect()
   }, [])
@@ -90,6 +95,7 @@ export function Transcript({ open }: { open: OpenSession }): JSX.Element {
         </div>
       </div>
       {!isAtEnd.value && <IconButton icon={ArrowDown} label="Go to the end" class="to-end" onClick={follow} />}
+      <JobOfCall open={open} />
     </div>
   )
 }

@@ -136,7 +136,9 @@ class Viewer implements Overlay {
       const question = `Revert ${toRevert.hunk === undefined ? 'all of' : 'this hunk of'} ${toRevert.file.name}?`
       return { rows: wrap([span(question, 'warning'), span('  y yes · any other key no', 'dim')], width) }
     }
-    const send = comments.size > 0 ? [span(`s send ${plural(comments.size, 'comment')}`, 'accent')] : []
+    const lost = comments.list.filter(({ isLost }) => isLost).length
+    const unseen = lost > 0 ? ` (${lost} on a change not shown here)` : ''
+    const send = comments.size > 0 ? [span(`s send ${plural(comments.size, 'comment')}${unseen}`, 'accent')] : []
     const hints = ['n/p change', 'tab file', 'c comment', 'r/R revert hunk/file', 't scope', 'esc close']
     return {
       rows: drawHints([...send, ...hints.filter((hint) => this.sheet.files.length > 1 || hint !== 'tab file')], width),
@@ -204,7 +206,7 @@ class Viewer implements Overlay {
 
   private write(field: Editor, event: InputEvent, action: unknown): void {
     const name = event.type === 'key' ? event.name : undefined
-    if (name === 'enter' && this.item) this.comments.set(this.item, field.value.trim())
+    if (name === 'enter' && this.item) this.comments.set(this.item, field.value.trim(), this.sheet.items)
     if (name === 'enter' || name === 'escape' || name === 'ctrl+c') this.field = undefined
     else if (action === 'newline') field.type('\n')
     else if (event.type === 'text' || event.type === 'paste') field.type(event.text)
