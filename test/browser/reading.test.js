@@ -139,6 +139,13 @@ test("a long command gets the room, the view follows, and a sub-agent's Stop and
   await expect.poll(() => box.model.requests.length).toBe(2)
   await page.shows('f10.txt')
   await expect.poll(gap).toBeLessThan(2)
+  // As a question opens, "Working…" goes and then the dock grows. Here no scroll event can come between the two.
+  await page.getByRole('log').evaluate((log) => {
+    log.querySelector('.working').style.display = 'none'
+    log.getBoundingClientRect()
+    document.querySelector('.dock').style.minHeight = '15rem'
+  })
+  await expect.poll(gap).toBeLessThan(2)
   gate.resolve(bash(command))
   await expect.poll(() => page.button('No').isEnabled()).toBe(true)
   await picture(page, 'command')
