@@ -20,7 +20,7 @@ const optionalString = t.optional(t.string)
 const block = t.optional(t.either(t.string, t.boolean, 'a reason'))
 const call = { id: t.string, name: t.string, args }
 const agent = t.optional(t.string, "A sub-agent's id, or nil for the main agent.")
-const REPORTED = 'It is reported.'
+export const REPORTED = 'It is reported.'
 
 export const EVENTS: Record<HookName | 'reconfigure', EventDeclaration> = {
   reconfigure: {

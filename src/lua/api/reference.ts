@@ -2,7 +2,7 @@
 import { ACTIONS } from '../../settings/screen.ts'
 import type { Signature } from '../host.ts'
 import { type Declaration, fullName, returnType } from './declare.ts'
-import { EVENTS } from './events.ts'
+import { EVENTS, REPORTED } from './events.ts'
 import { CONSTANTS, GROUPS } from './index.ts'
 import { sessionFunctions } from './session.ts'
 import { pascalCase, type Shape, type Type } from './types.ts'
@@ -33,15 +33,12 @@ function tableTypes(all: Declaration[]): Map<string, Shape> {
 
 const marked = (name: string, { isOptional }: Type<unknown>): string => (isOptional ? `${name}?` : name)
 
-const fullDoc = ({ doc, when, waits, fallible }: Declaration): string =>
-  [
-    doc,
-    when && (when === 'loading' ? 'Only while loading.' : 'Only after loading.'),
-    waits && 'Waits.',
-    fallible && 'Returns `nil, message` on failure.',
-  ]
-    .filter(Boolean)
-    .join(' ')
+/** @param failure the words for a function that can fail */
+const marksOf = ({ when, waits, fallible }: Declaration, failure = 'Can fail.'): string[] => [
+  ...(when ? [when === 'loading' ? 'Only while loading.' : 'Only after loading.'] : []),
+  ...(waits ? ['Waits.'] : []),
+  ...(fallible ? [failure] : []),
+]
 
 const classStub = (name: string, fields: Shape): string =>
   [
@@ -61,7 +58,7 @@ function functionStub(declaration: Declaration): string {
   // With overloads, a general signature would hide which payload an event has.
   const typed = Object.entries(overloads.length > 0 ? {} : params)
   return [
-    `---${fullDoc(declaration)}`,
+    `---${[declaration.doc, ...marksOf(declaration, 'Returns `nil, message` on failure.')].join(' ')}`,
     ...typed.map(([param, type]) => `---@param ${marked(param, type)} ${type.lua}`),
     ...(returns ? [`---@return ${returns.lua}${returns.isOptional ? '?' : ''}`] : []),
     ...(fallible ? ['---@return string? problem'] : []),
@@ -95,24 +92,48 @@ const table = (heading: string[], rows: string[][]): string =>
 
 const code = (text: string): string => `\`${text.replaceAll('rille.', '')}\``
 
-function functionEntry(declaration: Declaration): string {
-  const { name, params, example } = declaration
+const typedName = (name: string, type: Type<unknown>): string =>
+  type.lua === 'string' ? marked(name, type) : `${marked(name, type)}: ${type.lua}`
+
+function functionEntry(declaration: Declaration, sharedMarks: string[]): string {
+  const { name, doc, params, example } = declaration
   const returns = returnType(declaration)
   const written = Object.entries(params).map(([param, type]) =>
-    type.lua.length > 60 ? param : `${marked(param, type)}: ${type.lua}`,
+    type.lua.length > 60 ? `${marked(param, type)}: …` : typedName(param, type),
   )
   const signature = code(`${name}(${written.join(', ')})${returns ? ` → ${returns.lua}` : ''}`)
-  return `### ${name}\n\n${signature}\n\n${fullDoc(declaration)}\n\n\`\`\`lua\n${example}\n\`\`\``
+  const marks = marksOf(declaration).filter((mark) => !sharedMarks.includes(mark))
+  return `### ${name}\n\n${signature}\n\n${[doc, ...marks].join(' ')}\n\n\`\`\`lua\n${example}\n\`\`\``
 }
 
-function actionRow([name, { doc, params, returns, isQueued }]: [string, Signature]): string[] {
+/** The marks that all of a group's functions have stand once, under its heading. */
+function groupSection(title: string, members: Declaration[]): string[] {
+  const marks = members.map((member) => marksOf(member))
+  const shared = members.length > 1 ? marks.reduce((common, own) => common.filter((mark) => own.includes(mark))) : []
+  return [
+    `## ${title}`,
+    ...(shared.length > 0 ? [`*${shared.join(' ')}*`] : []),
+    ...members.map((member) => functionEntry(member, shared)),
+  ]
+}
+
+function actionItem([name, { doc, params, returns, isQueued }]: [string, Signature]): string {
   const fields = Object.entries(params)
   const notes = fields.flatMap(([field, type]) => (type.doc ? `${code(field)}: ${type.doc}` : []))
-  return [
-    code(`${name}{${fields.map(([field, type]) => marked(field, type)).join(', ')}}`),
-    returns ? code(marked(returns.lua, returns)) : '',
-    [doc, ...notes, ...(isQueued ? ['Queued.'] : [])].join(' '),
-  ]
+  const result = returns ? ` → ${marked(returns.lua, returns)}` : ''
+  const signature = code(`${name}{${fields.map(([field, type]) => marked(field, type)).join(', ')}}${result}`)
+  return `- ${signature}: ${[doc, ...(isQueued ? ['Queued.'] : []), ...notes].join(' ')}`
+}
+
+/** Fields with no description share one line, and those with the same description share an item. */
+function tableEntry([name, fields]: [string, Shape]): string {
+  const byDoc = new Map<string, string[]>()
+  for (const [field, type] of Object.entries(fields)) {
+    const doc = type.doc ?? ''
+    byDoc.set(doc, [...(byDoc.get(doc) ?? []), code(typedName(field, type))])
+  }
+  const items = [...byDoc].flatMap(([doc, names]) => (doc ? `- ${names.join(', ')}: ${doc}` : []))
+  return [`### ${name.replace('rille.', '')}`, byDoc.get('')?.join(', '), items.join('\n')].filter(Boolean).join('\n\n')
 }
 
 export function referencePage(actions: Actions): string {
@@ -121,7 +142,7 @@ export function referencePage(actions: Actions): string {
     doc,
     payload.lua.endsWith('Event') ? code(Object.keys(payload.fields ?? {}).join(', ')) : code(payload.lua),
     Object.keys(returns).map(code).join(', '),
-    ifItThrows,
+    ifItThrows === REPORTED ? '' : ifItThrows,
   ])
   const tables = [...tableTypes([...functions, ...sessionFunctions(actions)])].filter(
     ([name]) => !/(Event|Args)$/.test(name),
@@ -129,33 +150,24 @@ export function referencePage(actions: Actions): string {
   return `${[
     '# Lua API reference',
     '<!-- Generated by `npm run generate` from src/lua/api. -->',
-    'Everything here is a member of `agent`. "While loading" means at the top level of a config or in a `reconfigure` handler. A function marked "Waits" pauses your code without freezing the screen. [Configuring Rille](lua.md) explains the rules that all the functions share.',
-    ...GROUPS.flatMap(({ title, functions }) => [`## ${title}`, ...functions.flatMap(withMethods).map(functionEntry)]),
+    "Everything here is a member of `agent`, and follows [the same rules](lua.md#rules-that-all-functions-share). A function's parameter or a table's field is a string unless it has a type, and `?` marks it as optional.",
+    '"While loading" means at the top level of a config or in a `reconfigure` handler. "Waits" means that a function pauses your code without freezing the screen, and "Can fail" that it returns `nil, message` on failure. Such marks under a section\'s heading apply to all of its functions.',
+    ...GROUPS.flatMap(({ title, functions }) => groupSection(title, functions.flatMap(withMethods))),
     '## Session actions',
     "Each is `agent.session.NAME{…}` in Lua, `session.NAME` for a key, and `POST /v1/sessions/{id}/actions/NAME` [on the gateway](gateway.md). In Lua they wait, work only after loading, and return `true` if they have no result. On failure they return `nil, message`, and then `'refused'` if the fault is the caller's. One marked \"Queued\" runs between turns, so a handler or a tool has to call it inside `agent.spawn`.",
-    table(['Action', 'Result', ''], Object.entries(actions).map(actionRow)),
+    Object.entries(actions).map(actionItem).join('\n'),
     `## Constants\n\n${table(
       ['Name', ''],
       Object.entries(CONSTANTS).map(([name, { type }]) => [code(name), type.doc ?? '']),
     )}`,
-    `## Event payloads\n\n${table(['Event', 'When', 'Payload', 'May return', 'If it throws'], events)}`,
+    '## Event payloads',
+    'Unless the last column says otherwise, an error in a handler is only reported.',
+    table(['Event', 'When', 'Payload', 'May return', 'If it throws'], events),
     `## Key actions\n\n${table(
       ['Action', ''],
       Object.entries(ACTIONS).map(([action, doc]) => [code(action), doc]),
     )}`,
     '## Tables',
-    ...tables.map(([name, fields]) => {
-      const rows = Object.entries(fields).map(([field, type]) => [
-        code(marked(field, type)),
-        code(type.lua),
-        type.doc ?? '',
-      ])
-      const body = rows.some(([, , doc]) => doc)
-        ? table(['Field', 'Type', ''], rows)
-        : Object.entries(fields)
-            .map(([field, type]) => code(`${marked(field, type)}: ${type.lua}`))
-            .join(', ')
-      return `### ${name.replace('rille.', '')}\n\n${body}`
-    }),
+    ...tables.map(tableEntry),
   ].join('\n\n')}\n`
 }
