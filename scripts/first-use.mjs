@@ -1,7 +1,7 @@
 // Keeps libraries out of a start, which esbuild does by itself only for `import()`.
 
 /** Required where nothing can wait. Each gets a chunk of its own, so that a start does not even read it. */
-const SPLIT_OFF = ['gray-matter', 'fengari-interop']
+const SPLIT_OFF = ['gray-matter', 'picomatch', 'fengari-interop']
 
 /** Fengari loads these, and `node:crypto` with them, for `os.tmpname`, `os.execute` and `debug.debug`. prelude.lua replaces all three. */
 const FOR_FENGARI = { tmp: '', child_process: '', 'readline-sync': 'exports.setDefaultOptions = () => {}' }

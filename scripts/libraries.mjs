@@ -1,4 +1,5 @@
 import { lateCommonJs } from './late-commonjs.mjs'
+import { leanZod } from './lean-zod.mjs'
 import { patches } from './patches.mjs'
 import { sdkHeaders } from './sdk-headers.mjs'
 
@@ -7,7 +8,7 @@ import { sdkHeaders } from './sdk-headers.mjs'
  * @returns {import('esbuild').BuildOptions}
  */
 export const libraryOptions = () => ({
-  plugins: [patches(), sdkHeaders(), lateCommonJs()],
+  plugins: [patches(), leanZod(), sdkHeaders(), lateCommonJs()],
   // blessed's terminal widget asks for these without depending on them. Rille never opens that widget.
   external: ['pty.js', 'term.js'],
 })

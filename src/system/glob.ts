@@ -1,4 +1,3 @@
-import picomatch from 'picomatch'
 import { UsageError } from '../core/errors.ts'
 import { oneLine } from '../core/text.ts'
 
@@ -38,6 +37,8 @@ export function checkGlob(glob: string): void {
 /** Whether a whole path fits a glob, dot files included. Throws if the glob has a problem. */
 export function globMatcher(glob: string, { nocase = false } = {}): (path: string) => boolean {
   checkGlob(glob)
+  // Loaded here, since most starts match no glob.
+  const picomatch: typeof import('picomatch') = require('picomatch')
   const pattern = picomatch.makeRe(glob, { dot: true, nocase })
   return (path) => path !== '' && (path === glob || pattern.test(path))
 }
