@@ -22,7 +22,7 @@ async function luaNames() {
   const fields = luaFields(checkout)
   const { stdout } = await (await released()).ask('/lua agent.json.encode(agent.get_options())')
   return {
-    functions: namesIn(reference, /^\| `([\w.]+)\(/gm),
+    functions: namesIn(reference, /^`([\w.]+)\(/gm),
     constants: rowsUnder('Constants'),
     events: rowsUnder('Event payloads'),
     options: JSON.parse(stdout),

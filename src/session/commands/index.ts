@@ -45,7 +45,7 @@ const NATIVE: Native[] = [
   {
     name: 'worktrees',
     description: 'Review, land or clear worktrees',
-    hint: '[list|diff|merge|clear [ID]]',
+    hint: '[list|diff|merge|update|clear [NAME]]',
     complete: async () => WORKTREE_ACTIONS,
     run: async (invocation) => (await import('./worktrees.ts')).worktrees(invocation),
   },
