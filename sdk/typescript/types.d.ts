@@ -314,9 +314,20 @@ export interface History {
    */
   events: Event[]
   /**
-   * The latest texts that were handed back to clients, for one that missed its event.
+   * The latest texts that were handed back to clients, for one that missed its event. Their images are left out.
    */
   returned?: Returned[]
+  /**
+   * For a closed session: what it will open with. What its config decides is left out.
+   */
+  opens_with?: {
+    model?: string
+    mode?: 'read-only' | 'ask' | 'edit' | 'sandbox' | 'auto'
+    /**
+     * The label of what keeps it read-only.
+     */
+    hold?: string
+  }
   /**
    * Subscribe with this to get all that follows these events.
    */
@@ -657,6 +668,7 @@ export interface Returned {
   event_id: string
   client: string
   text: string
+  images?: Image[]
 }
 export interface Failure {
   error: Problem

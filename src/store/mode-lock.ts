@@ -11,7 +11,8 @@ export interface ModeLock {
 /** It is kept among the session's values, so it is resumed and forked with them. */
 const KEY = 'rille.hold'
 
-export const modeLockOf = (log?: SessionLog): ModeLock | undefined => log?.values.get(KEY) as ModeLock | undefined
+export const modeLockOf = (log?: Pick<SessionLog, 'values'>): ModeLock | undefined =>
+  log?.values.get(KEY) as ModeLock | undefined
 
 export function setModeLock(log: SessionLog, lock: ModeLock | undefined): void {
   if (lock || modeLockOf(log)) log.record({ type: 'state', key: KEY, value: lock })

@@ -233,8 +233,19 @@ export class TranscriptDraft implements Transcript {
     // Calls come last, since they run once the whole reply is there.
     for (const item of items.sort((a, b) => +(a.kind === 'call') - +(b.kind === 'call')))
       this.complete(item, streamed.has(item.id))
-    if (message.cut_off === 'stopped')
+    if (message.cut_off === 'stopped') this.markStopped()
+  }
+
+  /** A session that closes says why before the reply that it cuts off is logged. That notice is then the mark. */
+  private markStopped(): void {
+    const index = this.items.findLastIndex(({ id }) => !id.startsWith(`${this.messages}.`))
+    const cause = this.items[index]
+    if (cause?.kind !== 'notice' || !cause.text.startsWith('Stopped, because'))
       this.add({ id: `${this.messages}.stopped`, kind: 'notice', level: 'info', text: 'The reply was stopped here.' })
+    else if (index < this.items.length - 1) {
+      this.changes.push({ before: this.items.splice(index, 1)[0] })
+      this.add(cause)
+    }
   }
 
   private endTurn({ turn, status, error, entry }: EventOf<'turn.end'>): void {

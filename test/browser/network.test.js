@@ -83,7 +83,7 @@ test('a killed gateway: the cut-off turn says so, and its queue is held', async 
   api.child.kill('SIGKILL')
   await page.isLinked('offline')
   await gateway(box, ['--port', api.port])
-  await page.card('Needs you').getByText('1 message held').waitFor()
+  await page.card('Needs you').getByText('in the middle of this turn').waitFor()
   await page.locator('.notice').getByText(/ended/).waitFor()
   expect(await page.button('Stop').count()).toBe(0)
   await page.push('Send now')

@@ -10,3 +10,10 @@ export async function openSession(box, where) {
   await page.isLinked('connected')
   return { api, path, page }
 }
+
+/** Ends a gateway, and gives a new one at the same address. */
+export async function restart(box, api, signal = 'SIGTERM') {
+  api.child.kill(signal)
+  await api.done
+  return gateway(box, ['--port', api.port])
+}

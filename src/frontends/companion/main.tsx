@@ -6,6 +6,7 @@ import { SessionPage } from './session/page.tsx'
 import { SignIn } from './sign-in.tsx'
 import { noteRefusal, signInByLink, token } from './state/account.ts'
 import { place } from './state/address.ts'
+import { sweepImages } from './state/attachments.ts'
 import { renewPush } from './state/notifications.ts'
 import { resumeSending } from './state/outbox.ts'
 import { overviewStream, summaries, titleOf, waitingCount } from './state/overview.ts'
@@ -16,6 +17,7 @@ function SignedIn(): JSX.Element {
   useEffect(() => {
     resumeSending()
     void renewPush()
+    void sweepImages()
     return overviewStream.start()
   }, [token.value])
   return (

@@ -1,9 +1,10 @@
 import type { SessionOptions } from '../../config/options.ts'
 import type { Stopped } from '../../core/errors.ts'
-import type { Queued, SessionEvent, Summary } from '../../core/types.ts'
+import type { Mode, Queued, SessionEvent, Summary } from '../../core/types.ts'
 import { branchAt } from '../../project/checkout.ts'
 import { ChatSession } from '../../session/chat-session.ts'
 import type { Session } from '../../session/session.ts'
+import { modeLockOf } from '../../store/mode-lock.ts'
 import { type Presence, presences } from '../../store/presence.ts'
 import { allSessions, lookUpSession, newestFirst, peek } from '../../store/session-index.ts'
 import type { SessionState } from '../../store/session-state.ts'
@@ -103,6 +104,13 @@ export class Hub {
 
   state(id: string): SessionState {
     return this.ifOpen(id)?.log ?? peek(id).state
+  }
+
+  /** What a closed session would open with, as far as that is settled without running its config. */
+  opensWith(state: SessionState): { model?: string; mode?: Mode; hold?: string } {
+    const [chosen, hold] = [savedSetup(state), modeLockOf(state)?.label]
+    const mode = hold ? 'read-only' : (chosen.mode ?? this.options.mode ?? state.choices.options?.mode)
+    return { model: chosen.model ?? this.options.model ?? state.model, mode, hold }
   }
 
   /** What a closed session has waiting is held. */

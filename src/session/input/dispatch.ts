@@ -59,6 +59,8 @@ export async function dispatch(parts: Parts, input: Input, scope: Scope, served 
   if (found?.command.postpones && found.raw.trim()) return dispatch(parts, postponed(input), scope, served)
   if (input.schema && (isShortcut || found))
     throw new UsageError('A schema needs a message, a template or a skill. A command gives no reply that could fit it.')
+  if (input.images?.length && input.client && (isShortcut || found))
+    throw new UsageError('A command takes no images. Remove them, or send them with a message.')
   if (isShortcut) return (await import('./shortcuts.ts')).runShortcut(parts, input, scope)
 
   const asCommand = { ...scope, command: served }

@@ -299,6 +299,13 @@ class ToolMessage(TypedDict):
     """What had changed by then. The model is sent these after the text."""
 
 
+class OpensWith(TypedDict):
+    model: NotRequired[str]
+    mode: NotRequired[Literal["read-only", "ask", "edit", "sandbox", "auto"]]
+    hold: NotRequired[str]
+    """The label of what keeps it read-only."""
+
+
 class Option(TypedDict):
     value: str
     label: str
@@ -463,6 +470,7 @@ class Returned(TypedDict):
     event_id: str
     client: str
     text: str
+    images: NotRequired[list[Image]]
 
 
 class Suggestion(TypedDict):
@@ -896,6 +904,8 @@ class History(TypedDict):
     events: list[Event]
     """Its messages, its sub-agents, and the notices and failures that were kept, then what Lua has drawn."""
     returned: NotRequired[list[Returned]]
-    """The latest texts that were handed back to clients, for one that missed its event."""
+    """The latest texts that were handed back to clients, for one that missed its event. Their images are left out."""
+    opens_with: NotRequired[OpensWith]
+    """For a closed session: what it will open with. What its config decides is left out."""
     last_event_id: str
     """Subscribe with this to get all that follows these events."""

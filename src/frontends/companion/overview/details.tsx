@@ -20,6 +20,7 @@ const OPEN_IN = { gateway: 'The gateway', terminal: 'A terminal', program: 'A sc
 export function Details({ session, children, onClose }: Props): JSX.Element {
   const { id, usage } = session
   const title = useSignal(session.title)
+  const isOpenElsewhere = session.open_in !== undefined && session.open_in !== 'gateway'
   const isDeleting = useSignal(false)
   const { attempt, problem } = useAttempt()
   const rename = (): Promise<void> => attempt(() => sessionOf(id).rename(title.value).then(onClose))
@@ -60,15 +61,19 @@ export function Details({ session, children, onClose }: Props): JSX.Element {
       title="Session"
       onClose={onClose}
       actions={
-        <button type="button" class="danger" onClick={() => (isDeleting.value = true)}>
-          Delete…
-        </button>
+        !isOpenElsewhere && (
+          <button type="button" class="danger" onClick={() => (isDeleting.value = true)}>
+            Delete…
+          </button>
+        )
       }
     >
-      <form class="row" onSubmit={onSubmit(rename)}>
-        <input aria-label="Title" placeholder="Title" required {...bindTo(title)} />
-        <button type="submit">Rename</button>
-      </form>
+      {!session.view_only && (
+        <form class="row" onSubmit={onSubmit(rename)}>
+          <input aria-label="Title" placeholder="Title" required {...bindTo(title)} />
+          <button type="submit">Rename</button>
+        </form>
+      )}
       {session.needs && session.status === 'idle' && !session.view_only && (
         <button type="button" onClick={dismiss}>
           Remove from “Needs you”

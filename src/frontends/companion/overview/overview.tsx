@@ -3,11 +3,12 @@ import { Plus, Search, Settings2, X } from 'lucide-preact'
 import type { JSX } from 'preact'
 import type { Summary } from '../../client/browser.ts'
 import { useAnswer } from '../parts/answer.ts'
-import { bindTo, IconButton } from '../parts/controls.tsx'
+import { bindTo, IconButton, Problem } from '../parts/controls.tsx'
 import { More } from '../parts/more.tsx'
 import { client, signInProblem } from '../state/account.ts'
 import { place } from '../state/address.ts'
 import { folderNames, isOffline, needsUser, sessions, summaries } from '../state/overview.ts'
+import { sentenceFor } from '../state/problems.ts'
 import { Details } from './details.tsx'
 import { NewSession } from './new-session.tsx'
 import { Row } from './row.tsx'
@@ -20,31 +21,44 @@ const GROUPS = ['Needs you', 'Working', 'Recent'] as const
 const groupOf = (session: Summary): (typeof GROUPS)[number] =>
   isOffline.value ? 'Recent' : needsUser(session) ? 'Needs you' : session.status === 'running' ? 'Working' : 'Recent'
 
+interface Results {
+  found: Summary[]
+  excerpts: ReadonlyMap<string, string>
+  isPending: boolean
+  problem: string
+}
+
 /** The sessions that match by their own facts or by what was said in them, with an excerpt of the latter. */
-function useSearch(query: string): { found: Summary[]; excerpts: ReadonlyMap<string, string> } {
-  const said = useAnswer(query.length < 2 ? undefined : query, TYPING_MS, async () => ({
-    query,
-    matches: await client.value.searchSessions(query.slice(0, 200)),
-  }))
-  const excerpts = new Map(said?.query === query ? said.matches.map(({ id, excerpt }) => [id, excerpt]) : [])
+function useSearch(query: string): Results {
+  const isAsked = query.length >= 2
+  const answer = useAnswer(isAsked ? query : undefined, TYPING_MS, () =>
+    client.value.searchSessions(query.slice(0, 200)).then(
+      (matches) => ({ query, matches, problem: '' }),
+      (error) => ({ query, matches: [], problem: `What was said could not be searched. ${sentenceFor(error)}` }),
+    ),
+  )
+  const said = answer?.query === query ? answer : undefined
+  const excerpts = new Map(said?.matches.map(({ id, excerpt }) => [id, excerpt]))
   const words = query.toLowerCase().split(/\s+/)
   const isFound = ({ id, title, project, cwd, branch = '' }: Summary): boolean => {
     const facts = `${title} ${project} ${cwd} ${branch} ${id}`.toLowerCase()
     return excerpts.has(id) || words.every((word) => facts.includes(word))
   }
-  return { found: query ? sessions.value.filter(isFound) : sessions.value, excerpts }
+  const found = query ? sessions.value.filter(isFound) : sessions.value
+  return { found, excerpts, isPending: isAsked && !said, problem: said?.problem ?? '' }
 }
 
 function List({ query, onDetails }: { query: string; onDetails(id: string): void }): JSX.Element {
-  const { found, excerpts } = useSearch(query)
+  const { found, excerpts, isPending, problem } = useSearch(query)
   const count = useSignal(PAGE)
   // Sessions at work would change places with each step, under the user's finger.
   const byAge = (a: Summary, b: Summary): number => (a.created_at < b.created_at ? 1 : -1)
   let room = count.value
   return (
     <div class="scroller">
-      {summaries.value && found.length === 0 && (
-        <p class="nothing">{query ? 'No session matches.' : 'No sessions yet.'}</p>
+      <Problem text={problem} />
+      {summaries.value && found.length === 0 && !problem && (
+        <p class="nothing">{isPending ? 'Searching…' : query ? 'No session matches.' : 'No sessions yet.'}</p>
       )}
       {GROUPS.map((name) => {
         const all = found.filter((session) => groupOf(session) === name)

@@ -9,10 +9,10 @@ export const LinkStatus = ({ link }: { link: Link }): JSX.Element => (
   </span>
 )
 
-export const GoalLabel = ({ goal }: { goal: Goal }): JSX.Element => (
+export const GoalLabel = ({ goal, pending }: { goal: Goal; pending?: string }): JSX.Element => (
   <span class={`goal ${goal.status}`}>
     <Target />
-    Goal: {goal.status}
+    Goal: {pending ?? goal.status}
   </span>
 )
 

@@ -137,7 +137,7 @@ export function Review({ open, scope }: { open: OpenSession; scope: Scope }): JS
           <p class="dim">Left out: {plural(shown?.ignored ?? 0, 'file')} that git ignores.</p>
         )}
       </div>
-      {comments.value.length > 0 && (
+      {comments.value.length > 0 && !session?.view_only && (
         <footer class="actions">
           <button type="button" class="primary" onClick={sendComments}>
             Send {plural(comments.value.length, 'comment')}

@@ -1,32 +1,51 @@
 import { useSignal } from '@preact/signals'
-import { ArrowUp, ChevronDown, ImagePlus, Square, X } from 'lucide-preact'
+import { ArrowUp, ChevronDown, ImagePlus, Square } from 'lucide-preact'
 import type { JSX } from 'preact'
 import { useRef } from 'preact/hooks'
 import { startSession } from '../overview/new-session.tsx'
 import { IconButton, onSubmit } from '../parts/controls.tsx'
 import { Listbox, moveBy } from '../parts/listbox.tsx'
 import { TextArea } from '../parts/text-area.tsx'
-import { go } from '../state/address.ts'
-import { draftOf } from '../state/draft.ts'
+import { go, place } from '../state/address.ts'
+import { attach, draftOf } from '../state/draft.ts'
+import { remember } from '../state/history.ts'
 import { send } from '../state/outbox.ts'
+import { problemOf } from '../state/problems.ts'
 import type { OpenSession } from '../state/session.ts'
+import { tabId } from '../state/tabs.ts'
+import { Attachments } from './attachments.tsx'
 import { useCompletion } from './completion.ts'
-import { readImage, sourceOf } from './images.ts'
+import { readImage } from './images.ts'
+import { pressArrow, pressEscape } from './keys.ts'
 import { pickMode, pickModel } from './pickers.ts'
 
 /** A terminal moves to another session by itself. For a session of the gateway's, the page does. */
 function moveOn(open: OpenSession, text: string): boolean {
   const session = open.summary.value
-  const command = /^\/(new|resume|quit)\s*$/i.exec(text)?.[1]?.toLowerCase()
+  const command = /^\/(new|fork|resume|quit)\s*$/i.exec(text)?.[1]?.toLowerCase()
   if (!session || !command || (session.open_in === 'terminal' && command !== 'quit')) return false
   if (command === 'new') void open.act(() => startSession({ cwd: session.cwd }))
+  else if (command === 'fork')
+    void open.act(async (s) => {
+      const copy = await s.call('fork', {}, { client: tabId })
+      // It may have waited for a long turn.
+      if (place.value.session === open.id) go({ session: copy })
+    })
   else go({})
   return true
 }
 
+/** The question of `ui.ask`, as about a plan, takes the user's own words. A message is such a reply. */
+function questionRepliedTo(open: OpenSession, text: string): string | undefined {
+  const [question] = open.view.value.questions
+  const takesWords = question?.options?.some(({ value }) => value === 'own') && !question.agent
+  return takesWords && !/^[/!]/.test(text) ? question?.id : undefined
+}
+
 export function Composer({ open }: { open: OpenSession }): JSX.Element {
-  const { text, images } = draftOf(open.id)
+  const { text, images, attaching } = draftOf(open.id)
   const session = open.summary.value
+  const { model, mode } = (session?.mode ? session : open.opensWith.value) ?? {}
   const isBusy = session !== undefined && session.status !== 'idle'
   const [field, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)]
   /** The text before the caret, while the user is typing. */
@@ -49,16 +68,30 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
     write(field.current.value)
   }
 
-  function submit({ steer }: { steer: boolean }): void {
-    if (!text.value.trim()) return field.current?.focus()
-    if (!moveOn(open, text.value))
-      send(open.id, text.value, { steer, images: images.value.length ? images.value : undefined })
+  async function submit({ steer }: { steer: boolean }): Promise<void> {
+    // If an image fails, the user decides whether the message goes without it.
+    while (attaching.value) if (!(await attaching.value)) return
+    const message = text.value
+    if (!message.trim()) return field.current?.focus()
+    if (!moveOn(open, message)) {
+      send(open.id, message, {
+        steer,
+        images: images.value,
+        dismisses: steer ? questionRepliedTo(open, message) : undefined,
+      })
+      images.value = []
+    }
+    remember(message)
     write('')
-    images.value = []
   }
 
   function press(event: KeyboardEvent): void {
-    if (!offer) return
+    if (!offer) {
+      if (field.current && /^Arrow(Up|Down)$/.test(event.key)) pressArrow(open, event, field.current)
+      return
+    }
+    // It only closes the suggestions.
+    if (event.key === 'Escape') event.stopPropagation()
     const word = offer.before.slice(offer.start)
     // Enter sends what is already whole, and never takes an offer that was made for other text.
     const isPartial = offer.before === typed.value && word !== '' && offer.items[active]?.value.trim() !== word
@@ -71,16 +104,14 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
     else moved.value = moveBy(event, active, offer.items.length) ?? moved.value
   }
 
-  function attach(event: Event, files?: FileList | null): void {
+  function take(event: Event, files?: FileList | null): void {
     if (!files?.length) return
     event.preventDefault()
-    const all = [...files]
-    void open.act(async () => {
-      for (const file of all) {
-        const image = await readImage(file)
-        images.value = [...images.value, image]
-      }
-    })
+    problemOf(open.id).value = ''
+    attach(
+      open.id,
+      [...files].map((file) => () => readImage(file)),
+    )
   }
 
   return (
@@ -88,24 +119,12 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
       class="composer"
       aria-label="Write"
       onSubmit={onSubmit(() => submit({ steer: true }))}
+      onKeyDown={({ key, isComposing, repeat }) => key === 'Escape' && !isComposing && !repeat && pressEscape(open)}
       onDragOver={(event) => event.dataTransfer?.types.includes('Files') && event.preventDefault()}
-      onDrop={(event) => attach(event, event.dataTransfer?.files)}
+      onDrop={(event) => take(event, event.dataTransfer?.files)}
     >
       {offer && <Listbox id="suggestions" label="Suggestions" options={offer.items} active={active} onPick={accept} />}
-      {images.value.length > 0 && (
-        <ul class="attachments">
-          {images.value.map((image, index) => (
-            <li key={index}>
-              <img src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
-              <IconButton
-                icon={X}
-                label={`Remove attachment ${index + 1}`}
-                onClick={() => (images.value = images.value.toSpliced(index, 1))}
-              />
-            </li>
-          ))}
-        </ul>
-      )}
+      <Attachments id={open.id} />
       <TextArea
         field={field}
         aria-label="Message"
@@ -117,7 +136,7 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
         onKey={press}
         onEnter={({ altKey }) => submit({ steer: !altKey })}
         onBlur={() => (typed.value = undefined)}
-        onPaste={(event) => event.clipboardData?.getData('text') || attach(event, event.clipboardData?.files)}
+        onPaste={(event) => event.clipboardData?.getData('text') || take(event, event.clipboardData?.files)}
       />
       <div class="tools">
         <input
@@ -127,21 +146,16 @@ export function Composer({ open }: { open: OpenSession }): JSX.Element {
           multiple
           hidden
           onChange={(event) => {
-            attach(event, event.currentTarget.files)
+            take(event, event.currentTarget.files)
             event.currentTarget.value = ''
           }}
         />
         <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
         <button type="button" class="quiet chip" title="Change the model" onClick={() => pickModel(open)}>
-          <span class="one-line">{session?.model?.replace(/^.*\//, '') ?? 'model'}</span> <ChevronDown />
+          <span class="one-line">{model?.replace(/^.*\//, '') ?? 'default model'}</span> <ChevronDown />
         </button>
-        <button
-          type="button"
-          class={`quiet chip ${session?.mode}`}
-          title="Change the mode"
-          onClick={() => pickMode(open)}
-        >
-          <span class="one-line">{session?.mode ?? 'mode'}</span> <ChevronDown />
+        <button type="button" class={`quiet chip ${mode}`} title="Change the mode" onClick={() => pickMode(open)}>
+          <span class="one-line">{mode ?? 'default mode'}</span> <ChevronDown />
         </button>
       </div>
       <div class="sending">

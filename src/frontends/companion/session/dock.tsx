@@ -1,11 +1,12 @@
 import { useSignal } from '@preact/signals'
 import type { JSX } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
-import type { Session } from '../../client/browser.ts'
 import { isTouchOnly, Problem } from '../parts/controls.tsx'
+import { draftOf } from '../state/draft.ts'
 import { problemOf } from '../state/problems.ts'
 import type { OpenSession } from '../state/session.ts'
 import { Composer } from './composer.tsx'
+import { planPicker } from './pickers.ts'
 import { QuestionCard } from './question.tsx'
 import { Queue } from './queue.tsx'
 import { Widgets, WindowCard } from './window.tsx'
@@ -21,7 +22,8 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
   const isSettling = useSignal(false)
   const isWatching = session?.view_only === true
   const dock = useRef<HTMLElement>(null)
-  const picker = isWatching ? undefined : open.picker.value
+  const picker = isWatching ? undefined : (open.picker.value ?? planPicker(open))
+  const unsent = isWatching && draftOf(open.id).text.value
   const card = picker?.question.id ?? top?.id ?? question?.id
 
   // The focus went with the card that had it. A draft must not take it, since a second Enter would send that.
@@ -30,14 +32,15 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
     if (!card && document.activeElement === document.body && !isTouchOnly() && !field?.value) field?.focus()
   }, [card])
 
-  function settle(request: (session: Session) => Promise<unknown>): void {
+  function settle(request: Promise<void>): void {
     isSettling.value = true
-    void open.act(request).then(() => setTimeout(() => (isSettling.value = false), SETTLE_MS))
+    void request.then(() => setTimeout(() => (isSettling.value = false), SETTLE_MS))
   }
 
   function pick(value: string | null): void {
-    open.picker.value = undefined
-    settle(async (session) => value !== null && picker?.choose(session, value))
+    if (open.picker.value) open.picker.value = undefined
+    else if (value === null) open.hasPlan.value = false
+    settle(open.act(async (session) => value !== null && picker?.choose(session, value)))
   }
 
   return (
@@ -55,11 +58,12 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
             sessionId={open.id}
             question={question}
             isLocked={isWatching}
-            onAnswer={(value, more) => settle((s) => s.answer(question.id, value, more))}
+            onAnswer={(value, more) => settle(open.answer(question, value, more))}
           />
         )
       )}
       <Problem text={problemOf(open.id).value} />
+      {unsent && <textarea aria-label="Your unsent draft" rows={2} readOnly value={unsent} />}
       {isWatching ? (
         <p class="banner">
           {session.open_in === 'terminal'

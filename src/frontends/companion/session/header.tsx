@@ -8,7 +8,7 @@ import { Checkout, GoalLabel, LinkStatus } from '../parts/status.tsx'
 import { addressOf, place } from '../state/address.ts'
 import { folderNames, needsUser, sessions, summaries, titleOf } from '../state/overview.ts'
 import type { OpenSession } from '../state/session.ts'
-import { GoalDetails } from './goal.tsx'
+import { GoalDetails, pendingOf } from './goal.tsx'
 import { JobSheet, type ShownJob } from './job.tsx'
 import { Menu } from './menu.tsx'
 
@@ -57,7 +57,7 @@ export function Header({ open }: { open: OpenSession }): JSX.Element {
       <div class="state strip">
         {session?.goal && (
           <button type="button" class="quiet" onClick={() => show('goal')}>
-            <GoalLabel goal={session.goal} />
+            <GoalLabel goal={session.goal} pending={pendingOf(open)} />
           </button>
         )}
         <LinkStatus link={open.stream.link.value} />

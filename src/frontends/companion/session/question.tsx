@@ -1,4 +1,4 @@
-import { type Signal, useSignal } from '@preact/signals'
+import { useSignal } from '@preact/signals'
 import { X } from 'lucide-preact'
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useMemo, useRef } from 'preact/hooks'
@@ -7,7 +7,7 @@ import { IconButton, isTouchOnly, onSubmit, Scroller } from '../parts/controls.t
 import { Diff } from '../parts/diff.tsx'
 import { Fold } from '../parts/fold.tsx'
 import { TextArea } from '../parts/text-area.tsx'
-import { kept } from '../state/storage.ts'
+import { NO_ANSWER, typedAnswerOf } from '../state/draft.ts'
 import type { Asking } from './asking.ts'
 import { useFocus } from './focus.ts'
 import { Select } from './select.tsx'
@@ -17,9 +17,8 @@ const ARMING_MS = 600
 
 /** What has been typed in answer. It outlasts a reload, unless it is a secret. */
 function useTyped({ sessionId, question }: Asking): [string, (text: string) => void] {
-  const empty = { question: '', text: '' }
-  const unsaved = useSignal(empty)
-  const typed: Signal<typeof empty> = question.secret ? unsaved : kept(`answer.${sessionId}`, empty)
+  const unsaved = useSignal(NO_ANSWER)
+  const typed = question.secret ? unsaved : typedAnswerOf(sessionId)
   const initial = question.kind === 'input' ? (question.initial ?? '') : ''
   return [
     typed.value.question === question.id ? typed.value.text : initial,

@@ -37,7 +37,7 @@ export function Queue({ open }: { open: OpenSession }): ComponentChildren {
           <li key={each.requestId} class={isOffline || each.isParked ? 'strip' : 'strip sending'}>
             <b>{each.isParked ? 'Not confirmed' : isOffline ? 'Waiting for the network' : 'Sending'}</b>
             <span class="one-line">{oneLine(each.text, 200)}</span>
-            {each.isParked && (
+            {mayAct && each.isParked && (
               <button type="button" onClick={() => sendAgain(each)}>
                 Send now
               </button>

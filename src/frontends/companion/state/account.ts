@@ -2,6 +2,7 @@ import { computed, signal } from '@preact/signals'
 import { Client, Session } from '../../client/browser.ts'
 import { Connection, isRefusal } from '../../client/connection.ts'
 import { addressOf, fragment, go, place } from './address.ts'
+import { forgetImages } from './attachments.ts'
 import { forget } from './storage.ts'
 
 const TOKEN_KEY = 'rille-token'
@@ -58,8 +59,9 @@ export function noteRefusal(): void {
   signInProblem.value = REFUSED
 }
 
-export function signOut(): void {
+export async function signOut(): Promise<void> {
   localStorage.removeItem(TOKEN_KEY)
+  await forgetImages()
   forget(() => true)
   location.replace(location.pathname)
 }
@@ -67,5 +69,5 @@ export function signOut(): void {
 addEventListener('storage', ({ key, newValue }) => {
   if (key !== TOKEN_KEY) return
   if (newValue) keep(newValue)
-  else signOut()
+  else void signOut()
 })

@@ -1,11 +1,11 @@
 import { computed, signal } from '@preact/signals'
-import type { Question, SessionEvent } from '../../../core/types.ts'
+import type { Answer, Question, SessionEvent } from '../../../core/types.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../../view/view.ts'
-import type { Actions, Event, History, Image, Session, SubscriptionReadyEvent } from '../../client/browser.ts'
+import type { Actions, Event, History, Image, Returned, Session, SubscriptionReadyEvent } from '../../client/browser.ts'
 import { pathOf } from '../../client/client.ts'
 import { connection, sessionOf } from './account.ts'
 import { go } from './address.ts'
-import { handBack } from './draft.ts'
+import { attach, handBack, NO_ANSWER, typedAnswerOf } from './draft.ts'
 import { problemOf, sentenceFor, UNREACHABLE } from './problems.ts'
 import { read, write } from './storage.ts'
 import { batched, Stream } from './stream.ts'
@@ -13,7 +13,14 @@ import { standsFor, tabId } from './tabs.ts'
 
 const isOfSession = (event: Event) => event.type !== 'subscription.ready'
 
-interface Picker {
+/** The plan that /plan asks about is a last reply with this heading. */
+function endsInPlan({ events }: History): boolean {
+  const last = events.findLast((event) => event.type === 'message')?.message
+  const isReply = last?.role === 'assistant' && !last.tool_calls && !last.cut_off
+  return isReply && /^#+ +plan\b/im.test(last.text)
+}
+
+export interface Picker {
   question: Question
   choose(session: Session, value: string): Promise<unknown>
 }
@@ -25,11 +32,18 @@ export class OpenSession {
   readonly stream: Stream<Event>
   /** A list that the page itself has put in the dock. */
   readonly picker = signal<Picker>()
+  /** For a closed session, whose summary does not say. */
+  readonly opensWith = signal<History['opens_with']>()
+  /** It was closed before its plan was decided on, and the question went with it. */
+  readonly hasPlan = signal(false)
   private readonly batch = batched<SessionEvent>((events) => {
     this.view.value = reduce(this.view.value, events)
+    this.rescueAnswer()
   })
   /** Events up to this one happened before the page opened the session. */
   private openedAt?: number
+  /** The question whose answer is on its way. */
+  private answering?: string
 
   constructor(readonly id: string) {
     this.stream = new Stream({
@@ -53,13 +67,41 @@ export class OpenSession {
     return this.act((session) => session.call<keyof Actions>(name, args, { client: tabId }))
   }
 
+  async answer(question: Question, value: string | null, more?: Omit<Answer, 'value'>): Promise<void> {
+    const typed = typedAnswerOf(this.id)
+    const usesText = question.kind === 'input' ? value !== null : more?.reason !== undefined
+    this.answering = question.id
+    await this.act(async (session) => {
+      await session.answer(question.id, value, more)
+      if (usesText && typed.value.question === question.id) typed.value = NO_ANSWER
+    })
+    this.answering = undefined
+    this.rescueAnswer()
+  }
+
+  /** Text that was typed for a question which has closed without it moves to the message box. */
+  private rescueAnswer(): void {
+    const typed = typedAnswerOf(this.id)
+    const { question, text } = typed.value
+    if (!question || question === this.answering || this.view.value.questions.some(({ id }) => id === question)) return
+    typed.value = NO_ANSWER
+    handBack(this.id, { text })
+  }
+
   private async begin(signal: AbortSignal): Promise<string> {
     const history = await connection.value.get<History>(`${pathOf(this.id)}/history`, signal)
     const { session, events, returned = [], last_event_id } = history
+    for (const { client, event_id } of returned) {
+      // The later ones are about to be replayed.
+      if (Number(event_id) > Number(last_event_id) || !this.isDue(client, Number(event_id))) continue
+      const path = `${pathOf(this.id)}/returned?event_id=${event_id}`
+      this.takeBack(await connection.value.get<Returned>(path, signal), Number(event_id))
+    }
     signal.throwIfAborted()
-    // The later ones are about to be replayed, with their images.
-    for (const each of returned)
-      if (Number(each.event_id) <= Number(last_event_id)) this.takeBack(each, Number(each.event_id))
+    this.opensWith.value = history.opens_with
+    // Opening it, as a picker does, does not bring the question back.
+    const isPlanning = session.open_in ? this.hasPlan.value : history.opens_with?.hold === 'planning'
+    this.hasPlan.value = isPlanning && endsInPlan(history)
     this.batch.flush()
     this.view.value = replay({ ...this.view.value, session, widgets: [], windows: [] }, events.filter(isOfSession))
     return last_event_id
@@ -68,6 +110,8 @@ export class OpenSession {
   private take(event: Event, eventId: number): 'stale' | undefined {
     if (event.type === 'transcript.reset') return 'stale'
     if (event.type === 'subscription.ready') return event.events_lost ? 'stale' : void this.catchUp(event)
+    const hasLeftPlanning = event.type === 'session.updated' && (event.session.mode ?? 'read-only') !== 'read-only'
+    if (hasLeftPlanning || event.type === 'message' || event.type === 'question') this.hasPlan.value = false
     if (event.type === 'input.returned') this.takeBack(event, eventId)
     else if (event.type !== 'review.requested') this.batch.add(event)
     else if (event.client === tabId && eventId > (this.openedAt ?? 0)) go({ session: this.id, changes: event.scope })
@@ -78,14 +122,29 @@ export class OpenSession {
     this.openedAt ??= Number(last_event_id)
     this.batch.flush()
     this.view.value = { ...this.view.value, session, questions, queue, isHeld: held }
+    this.rescueAnswer()
     if (problemOf(this.id).value === UNREACHABLE) problemOf(this.id).value = ''
   }
 
-  private takeBack(input: { text: string; images?: Image[]; client?: string }, eventId: number): void {
-    const key = `returned.${this.id}`
-    const taken = read<number[]>(key) ?? []
-    if (!standsFor(input.client) || taken.includes(eventId)) return
-    write(key, [...taken, eventId].slice(-100))
-    handBack(this.id, input)
+  private get taken(): number[] {
+    return read<number[]>(`returned.${this.id}`) ?? []
+  }
+
+  private isDue(client: string | undefined, eventId: number): boolean {
+    return standsFor(client) && !this.taken.includes(eventId)
+  }
+
+  private takeBack(
+    { text, images, client }: { text: string; images?: Image[]; client?: string },
+    eventId: number,
+  ): void {
+    if (!this.isDue(client, eventId)) return
+    write(`returned.${this.id}`, [...this.taken, eventId].slice(-100))
+    handBack(this.id, { text })
+    if (images)
+      attach(
+        this.id,
+        images.map((image) => () => image),
+      )
   }
 }

@@ -1,6 +1,7 @@
 // The routes that read and keep a session. Requests are validated against these schemas, and the OpenAPI document is made from them.
 import { z } from '@hono/zod-openapi'
-import { goalOrNull, message, question, queued, sessionEvent, summary } from '../../../core/schemas.ts'
+import { MODES } from '../../../core/enums.ts'
+import { goalOrNull, image, message, question, queued, sessionEvent, summary } from '../../../core/schemas.ts'
 import { body, eventId, eventStream, failure, json, lastEventId, sessionRoute } from './parts.ts'
 
 const subscriptionReady = z
@@ -29,6 +30,10 @@ const transcript = z
   })
   .meta({ id: 'Transcript' })
 
+const returned = z
+  .object({ event_id: eventId, client: z.string(), text: z.string(), images: z.array(image).optional() })
+  .meta({ id: 'Returned' })
+
 const history = z
   .object({
     session: summary,
@@ -36,9 +41,20 @@ const history = z
       .array(streamEvent)
       .describe('Its messages, its sub-agents, and the notices and failures that were kept, then what Lua has drawn.'),
     returned: z
-      .array(z.object({ event_id: eventId, client: z.string(), text: z.string() }).meta({ id: 'Returned' }))
+      .array(returned)
       .optional()
-      .describe('The latest texts that were handed back to clients, for one that missed its event.'),
+      .describe(
+        'The latest texts that were handed back to clients, for one that missed its event. Their images are left out.',
+      ),
+    opens_with: z
+      .object({
+        model: z.string().optional(),
+        mode: z.enum(MODES).optional(),
+        hold: z.string().optional().describe('The label of what keeps it read-only.'),
+      })
+      .meta({ id: 'OpensWith' })
+      .optional()
+      .describe('For a closed session: what it will open with. What its config decides is left out.'),
     last_event_id: eventId.describe('Subscribe with this to get all that follows these events.'),
   })
   .meta({ id: 'History' })
@@ -76,6 +92,13 @@ export const getHistory = sessionRoute('get', '/history', {
   operationId: 'getHistory',
   summary: 'The events that show a session as it looked while it ran',
   responses: { 200: json('The history.', history) },
+})
+
+export const getReturned = sessionRoute('get', '/returned', {
+  operationId: 'getReturned',
+  summary: 'Input that was handed back to a client, with its images',
+  query: z.object({ event_id: eventId }),
+  responses: { 200: json('The input.', returned) },
 })
 
 export const close = sessionRoute('post', '/close', {

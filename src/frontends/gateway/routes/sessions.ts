@@ -74,7 +74,16 @@ export function addRecordRoutes(api: Api, hub: Hub): void {
     const last_event_id = String(hub.feed(session.id).afterHistory)
     const state = hub.state(session.id)
     const events = historyOf(hub, session.id, state)
-    return c.json({ session, events, returned: returnedIn(state), last_event_id }, 200)
+    const returned = returnedIn(state).map(({ images: _, ...text }) => text)
+    const opens_with = session.open_in ? undefined : hub.opensWith(state)
+    return c.json({ session, events, returned, opens_with, last_event_id }, 200)
+  })
+
+  api.openapi(routes.getReturned, (c) => {
+    const state = hub.state(hub.summary(c.req.param('id')).id)
+    const returned = returnedIn(state).find(({ event_id }) => event_id === c.req.valid('query').event_id)
+    if (!returned) throw new Refusal(404, 'that event handed nothing back', 'event_id')
+    return c.json(returned, 200)
   })
 
   api.openapi(routes.subscribe, (c) => {
