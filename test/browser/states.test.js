@@ -83,8 +83,9 @@ test('a message revises a plan; after a restart its card is back, and the picker
       .then((all) => all.map((text) => text.trim()))
   const { model, open_in } = (await next.get(path)).body
   expect([await chips(), open_in]).toEqual([[model.replace('lab/', ''), 'read-only'], undefined])
-  await page.push('read-only')
-  await page.card('Mode').getByLabel('Dismiss').click()
+  await page.draft.pressSequentially('/pl')
+  await page.shows('This session is planning')
+  await page.draft.fill('')
   await page.push('Accept it, and start the work')
   await page.shows('Written.')
   expect(box.model.last.said).toEqual(['the notes', 'test it too', 'Carry out the plan.'])
