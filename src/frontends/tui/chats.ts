@@ -95,7 +95,7 @@ export class Chats implements Owner {
     this.noteChange()
   }
 
-  /** Before the session closes. */
+  /** As the session closes. */
   keepDrafts(): void {
     const session = this.host.session()
     keepDrafts(session.isLoaded ? session.log : undefined, this.all, true)

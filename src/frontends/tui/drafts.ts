@@ -7,15 +7,14 @@ import type { ChatState } from './state.ts'
 
 const KEY = 'rille.draft'
 
-/** @param isEnding a session that was never saved then leaves them in the input history */
+/** @param isEnding they then go to the input history, if the log cannot keep them */
 export function keepDrafts(log: SessionLog | undefined, chats: { state: ChatState }[], isEnding: boolean): void {
   const drafts = chats.map(({ state }) => state.unsent).filter((text) => text.trim() && !isSecret({ text }))
   const value = drafts.join('\n\n') || undefined
   // A full disk must not keep a terminal from leaving.
-  attempt(() => {
-    if (log && value !== log.values.get(KEY)) log.record({ type: 'state', key: KEY, value })
-    if (value && isEnding && !log?.isSaved) new History().add(value)
-  })
+  attempt(() => value !== log?.values.get(KEY) && log?.record({ type: 'state', key: KEY, value }))
+  const isKept = log?.isSaved && log.values.get(KEY) === value
+  if (value && isEnding && !isKept) attempt(() => new History().add(value))
 }
 
 export function takeDrafts(log: SessionLog, state: ChatState): void {

@@ -23,7 +23,7 @@ export class Unattended {
   begin(isChosen: boolean): boolean {
     const { session } = this
     this.isChosen ||= isChosen
-    if (!session.isLoaded || !session.log.isSaved || !session.isAtWork) return false
+    if (!session.isLoaded || !session.log.isSaved || !(isChosen ? session.isBusy : session.isAtWork)) return false
     const { on_hangup, mode } = session.settings.options
     const stops = on_hangup === 'default' ? mode === 'auto' : on_hangup === 'stop'
     if (stops && !this.isChosen) return false

@@ -145,6 +145,13 @@ test("a terminal attaches to a gateway's session at work, and leaves it open", a
   expect([await chat.exited, box.exists('made')]).toEqual([0, true])
   expect((await api.get(path)).body.open_in).toBe('gateway')
   expect((await api.turn(path, 'more')).reply).toBe('Done.')
+
+  const again = await attach(box, await untilLive(box))
+  again.type('never sent')
+  await again.shows('never sent')
+  await api.post(`${path}/close`)
+  expect(await again.exited).toBe(0)
+  expect(box.read('~/.local/share/rille/history.json')).toContain('never sent')
 })
 
 test('only who can read the private data folder can attach', async () => {

@@ -28,7 +28,10 @@ async function openChats(session: ChatSession, underWay: SessionEvent[]): Promis
       { type: 'session.updated', session: session.summary() },
     ]),
   )
-  session.onClose(() => chats.dismiss('The gateway has closed the session.\n'))
+  session.onClose(() => {
+    chats.keepDrafts()
+    return chats.dismiss('The gateway has closed the session. Anything that you had typed is in the input history.\n')
+  })
   frontEnd.screen = chats.screen
   await session.gainScreen()
   await chats.begin()
