@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { call } from '../support/model.js'
 import { RILLE } from '../support/sandbox.js'
 
@@ -8,16 +8,19 @@ const peer = (name) => join(process.env.RILLE_PEERS ?? '/nonexistent', 'node_mod
 
 const BARE = `require('node:http').request(process.env.URL + '/chat/completions', { method: 'POST' }, (r) => r.resume()).end('{}')`
 
+const rille = (program) => ({
+  program,
+  headless: ['-p'],
+  chat: [],
+  ready: '[Limits]',
+  read: (path) => call('read', { path }),
+  setUp() {},
+})
+
 /** How to start each program headless and as a chat, what its chat shows when ready, and how it reads a file. */
 export const CONTENDERS = {
-  rille: {
-    program: RILLE,
-    headless: ['-p'],
-    chat: [],
-    ready: '[Limits]',
-    read: (path) => call('read', { path }),
-    setUp() {},
-  },
+  rille: rille(RILLE),
+  ...(process.env.RILLE_BASELINE && { baseline: rille(resolve(process.env.RILLE_BASELINE)) }),
 
   codex: {
     program: peer('codex'),
