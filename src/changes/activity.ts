@@ -67,8 +67,8 @@ function remove(id: string): void {
 }
 
 /** Gives the id to end it by. */
-export function beginActivity(operation: Operation): string {
-  const [id, activity] = [randomId(), { ...operation, pid: process.pid, fromMs: Date.now() }]
+export function beginActivity(operation: Operation, fromMs = Date.now()): string {
+  const [id, activity] = [randomId(), { ...operation, pid: process.pid, fromMs }]
   known.set(id, activity)
   publish(id, activity)
   return id

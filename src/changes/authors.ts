@@ -37,16 +37,20 @@ export function changesBetween(before: Snapshot, after: Snapshot, session: strin
   const { root } = rest
   const activity = activitySince(before.takenMs)
   const writes = writesIn(activity)
-  const commands = activity
-    .filter((each) => each.kind === 'command')
-    .filter((each) => isInside(each.root, root) || isInside(root, each.root))
-  const hasOwn = commands.some((each) => each.session === session)
+  const commandsIn = (all: Activity[]) =>
+    all
+      .filter((each) => each.kind === 'command')
+      .filter((each) => isInside(each.root, root) || isInside(root, each.root))
+  const hasOwn = commandsIn(activity).some((each) => each.session === session)
+  // A change that no watcher reported is found late, and belongs to whoever was at work when it was made.
+  const sinceMs = before.checkedMs ?? before.takenMs
+  const commands = commandsIn(before.checkedMs ? activitySince(sinceMs) : activity)
   const now = Date.now()
 
   const isOwn = (timeMs = Number.POSITIVE_INFINITY): boolean => {
     const lag = lagOf(timeMs)
     // A time outside the watch comes from a file server's own clock, and proves nothing.
-    const isTelling = timeMs > before.takenMs - lag && timeMs < now + 1
+    const isTelling = timeMs > sinceMs - lag && timeMs < now + 1
     const running = commands.filter(
       ({ fromMs, toMs = now }) => !isTelling || (timeMs > fromMs - lag && timeMs < toMs + 1),
     )

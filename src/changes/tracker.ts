@@ -10,6 +10,7 @@ import { isKeeping } from '../system/keeping.ts'
 import { realPath } from '../system/paths.ts'
 import type { Job } from '../tools/jobs.ts'
 import type { Snapshot } from './checkpoints/snapshot.ts'
+import type { Watcher } from './checkpoints/watcher.ts'
 
 interface Watching {
   checkout: Checkout
@@ -29,6 +30,9 @@ const watching = () => import('./watching.ts')
  * Notes in the main agent's turn what any agent changes. Commands, jobs and sub-agents overlap, so they share one line
  * of snapshots of the checkout, and each change is noted once and in order. If files cannot be kept, it warns, and
  * the work goes on. If the log cannot be written, no more work starts.
+ *
+ * In a large checkout, the snapshot that a command waits for takes a watcher's word for what has not changed. All others
+ * scan in full, so the log is exact before an edit, at the end of a turn, and for /undo.
  */
 export class Tracker {
   /** The last snapshot, for as long as a command or a job is running. */
@@ -38,6 +42,14 @@ export class Tracker {
   /** Any other watch that is open in the log was cut short. */
   private readonly running = new Set<string>()
   private putOff?: NodeJS.Timeout
+  /** Stops the scan that was put off, when something would have to wait for it. */
+  private spare = new AbortController()
+  /** The checkout, if it is worth watching and a command has run in it in this turn or the one before. */
+  private large?: { checkout: Checkout; turn: number }
+  private turns = 0
+  /** It lasts for one turn, so that an idle Rille holds none of the user's watches. */
+  private watcher?: Watcher
+  private mayWatch = false
   private commands = 0
   private readonly jobs = new Set<Job>()
   /** Jobs that count as running commands, each with what ends that. */
@@ -65,9 +77,12 @@ export class Tracker {
     signal: AbortSignal,
     added: string[],
   ): Promise<(jobs: Job[], driven?: Job) => Promise<void>> {
-    const { beginActivity, endActivity } = await watching()
+    const { beginActivity, endActivity, Watcher } = await watching()
+    this.stopSpareScan()
     await this.inOrder(async () => {
       await this.checkpoint(checkout, signal)
+      const isLarge = this.latest && Watcher.suits(this.latest.root, this.latest.paths ?? 0)
+      this.large = isLarge ? { checkout, turn: this.turns } : undefined
       this.commands++
     })
     const command = beginActivity({ kind: 'command', session: this.log.id, root: realPath(checkout.root) })
@@ -80,7 +95,7 @@ export class Tracker {
         if (added.length > 0) this.recordUnwatched(checkout, added)
         for (const job of jobs) this.follow(job)
         this.commands--
-        if (this.isInTurn) this.putOff = setTimeout(() => void this.settle(), PUT_OFF_MS)
+        if (this.isInTurn) this.scanSoon()
         else await this.checkpoint()
       })
     }
@@ -127,15 +142,24 @@ export class Tracker {
     this.tryToRecord({ type: 'changes', author: 'command', root, files: [], git })
   }
 
-  /** Runs a turn of the main agent. What jobs do before and after it is kept apart from it. */
-  async during<T>(turn: () => Promise<T>): Promise<T> {
+  /**
+   * Runs a turn of the main agent. What jobs do before and after it is kept apart from it.
+   * @param isOn whether its commands get checkpoints
+   */
+  async during<T>(turn: () => Promise<T>, isOn: boolean): Promise<T> {
     await this.settle()
     this.isInTurn = true
+    this.mayWatch = isOn
     this.lastOwner = undefined
+    if (this.large?.turn !== this.turns++ || !isOn) this.large = undefined
+    if (this.large) this.scanSoon()
     try {
       return await turn()
     } finally {
       for (const job of this.driven.keys()) this.stopDriving(job)
+      this.mayWatch = false
+      this.watcher?.close()
+      this.watcher = undefined
       await this.settle()
       this.isInTurn = false
     }
@@ -154,6 +178,7 @@ export class Tracker {
 
   /** Brings the log up to date with the disk, also where a crash or a full disk has left it behind. */
   settle(): Promise<void> {
+    if (!this.watching) this.stopSpareScan()
     return this.inOrder(async () => {
       await this.recover()
       await this.checkpoint()
@@ -163,6 +188,24 @@ export class Tracker {
   /** Has the next snapshot check the store, in which a restore may have come across damage. */
   distrustStore(): void {
     this.latest = undefined
+  }
+
+  /** Scans while the model thinks: to note what a command did, or to have the watcher ready for the turn's first. */
+  private scanSoon(): void {
+    const { signal } = this.spare
+    const scan = async (): Promise<void> => {
+      if (signal.aborted) return
+      await this.recover()
+      if (this.watching) await this.checkpoint(undefined, signal)
+      else if (this.large) await this.scan(this.large.checkout, { signal }).catch(() => {})
+    }
+    clearTimeout(this.putOff)
+    this.putOff = setTimeout(() => void this.inOrder(scan), PUT_OFF_MS)
+  }
+
+  private stopSpareScan(): void {
+    this.spare.abort()
+    this.spare = new AbortController()
   }
 
   private async recover(): Promise<void> {
@@ -202,9 +245,10 @@ export class Tracker {
     if (!checkout) return
     if (this.isTooLarge) return this.recordUnwatched(checkout)
     const { beginActivity, changesBetween, endActivity } = await watching()
-    const id = begin || this.commands + this.jobs.size > 0 ? beginActivity({ kind: 'watch' }) : undefined
+    const goesOn = begin || this.commands + this.jobs.size > 0
+    const id = goesOn ? beginActivity({ kind: 'watch' }, this.watcher?.checkedMs) : undefined
     try {
-      const snapshot = await this.scan(checkout, last?.snapshot, signal)
+      const snapshot = await this.scan(checkout, { before: last?.snapshot, signal, isQuick: begin !== undefined })
       if (last && snapshot) {
         const entries = changesBetween(last.snapshot, snapshot, this.log.id)
         // While a job runs and nothing happens, the log does not grow.
@@ -224,15 +268,19 @@ export class Tracker {
     }
   }
 
-  private async scan(checkout: Checkout, before?: Snapshot, signal?: AbortSignal): Promise<Snapshot | undefined> {
-    const { BlobStore, snapshotCheckout, TooManyFiles } = await watching()
+  private async scan(
+    checkout: Checkout,
+    options: { before?: Snapshot; signal?: AbortSignal; isQuick?: boolean },
+  ): Promise<Snapshot | undefined> {
+    const { BlobStore, snapshotCheckout, TooManyFiles, Watcher } = await watching()
+    if (this.large && this.mayWatch) this.watcher ??= new Watcher()
     try {
       const store = BlobStore.forWatching()
-      this.latest = await snapshotCheckout(store, checkout, { before, latest: this.latest, signal })
+      this.latest = await snapshotCheckout(store, checkout, { ...options, latest: this.latest, watcher: this.watcher })
       this.warnOf(store)
       return this.latest
     } catch (error) {
-      signal?.throwIfAborted()
+      options.signal?.throwIfAborted()
       this.isTooLarge = error instanceof TooManyFiles
       return void this.warn(checkout, 'changes made by commands', error)
     }

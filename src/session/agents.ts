@@ -136,7 +136,7 @@ export class Agents {
     try {
       await mcp.settle(turn.signal)
       const final = await this.main.tracker
-        .during(() => runTurn(turn, message, schema))
+        .during(() => runTurn(turn, message, schema), turn.settings.options.checkpoints)
         .catch((error) => (error instanceof Halted ? undefined : Promise.reject(error)))
       turn.signal.throwIfAborted()
       if (schema && !final) throw new BadReply('schema', 'The goal ended the turn before a reply fitted the schema.')

@@ -1,33 +1,27 @@
-import { createHash } from 'node:crypto'
-import {
-  appendFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs'
+import { hash as digest } from 'node:crypto'
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { randomId } from '../../core/async.ts'
 import { causeOf, UsageError } from '../../core/errors.ts'
+import { attempt } from '../../system/attempt.ts'
 import { PRIVATE_FILE, privateDir } from '../../system/data-file.ts'
 import { listDir, statOf, textOf } from '../../system/files.ts'
 import { isKeeping } from '../../system/keeping.ts'
 import { dataDir } from '../../system/paths.ts'
 import { claim } from './claims.ts'
+import { Pack, PackWriter } from './pack.ts'
+import { breakSeal, isSealed, seal } from './seal.ts'
 
 /** A store of this size gives way to a new one. Work that is under way may fill it to twice as much. */
 const FULL_BYTES = 1_000_000_000
 const BLOCK_BYTES = 4096
 const STORE_NAME = /^\d{4}-\d\d\.\d+$/
-/** Every blob is given this time, so one with any other has been written to since. */
-const SEALED_AT_S = 1_000_000_000
+/** Bulk work keeps this many blobs in a file each before it starts a pack, so that small packs do not pile up. */
+const MAX_LOOSE = 100
 
 export const checkpointsDir = (): string => join(dataDir(), 'checkpoints')
 
-const hashOf = (content: Buffer | string): string => createHash('sha256').update(content).digest('hex')
+export const hashOf = (content: Buffer | string): string => digest('sha256', content)
 
 export function requireCheckpoints(): void {
   if (!isKeeping()) throw new UsageError('That needs checkpoints, and --no-session keeps none.')
@@ -46,6 +40,8 @@ export class BlobStore {
   readonly id: string
   /** Why something could not be stored. */
   failure?: string
+  private listed?: Pack[]
+  private bulk?: { loose: number; pack?: PackWriter }
 
   /** @param onlyHashes it takes every content for stored, and writes nothing */
   private constructor(
@@ -94,35 +90,92 @@ export class BlobStore {
     return (statOf(join(this.dir, 'blocks'))?.size ?? 0) * BLOCK_BYTES
   }
 
-  has(hash: string, size: number): boolean {
-    if (this.onlyHashes) return true
+  /** As they were when first asked for. */
+  private get packs(): Pack[] {
+    this.listed ??= attempt(() => Pack.allIn(this.dir)) ?? []
+    return this.listed
+  }
+
+  private packWith(hash: string): Pack | undefined {
+    return this.packs.find((pack) => pack.isTrusted && pack.has(hash))
+  }
+
+  private hasLoose(hash: string, size: number): boolean {
     const stats = statOf(`${this.dir}/${hash}`)
-    return stats?.size === size && stats.mtimeMs === SEALED_AT_S * 1000
+    return stats?.size === size && isSealed(stats)
+  }
+
+  has(hash: string, size: number): boolean {
+    return this.onlyHashes || this.packWith(hash) !== undefined || this.hasLoose(hash, size)
   }
 
   get(hash: string): Buffer | undefined {
-    try {
-      const content = readFileSync(join(this.dir, hash))
-      if (hashOf(content) === hash) return content
-      // Breaking its seal has it stored anew by the next session that comes across this content.
-      utimesSync(join(this.dir, hash), 0, 0)
-    } catch {
-      // What cannot be read is as good as missing.
+    // What cannot be read is as good as missing.
+    const checked = (path: string, read: () => Buffer | undefined): Buffer | undefined =>
+      attempt(() => {
+        const content = read()
+        if (!content || hashOf(content) === hash) return content
+        breakSeal(path)
+        return undefined
+      })
+    const { packs } = this
+    for (const pack of packs) {
+      const content = checked(pack.path, () => pack.read(hash))
+      if (content) return content
     }
-    return undefined
+    const path = join(this.dir, hash)
+    const content = checked(path, () => readFileSync(path))
+    if (content) return content
+    // A sweep may just have moved it to another pack.
+    this.listed = undefined
+    return this.packs.some((pack) => !packs.includes(pack)) ? this.get(hash) : undefined
   }
 
   /** Gives the content's hash, or nothing if it could not be stored. */
   put(content: Buffer): string | undefined {
     const hash = hashOf(content)
-    claim('blob', hash)
-    if (this.has(hash, content.length)) return hash
+    const [holder, pack] = [this.packWith(hash), this.bulk?.pack]
+    // A new pack is claimed as a whole, which spares a write for each of its blobs.
+    if (holder || !pack) claim('blob', hash)
+    if (this.onlyHashes || holder?.isUnchanged || (!pack && this.hasLoose(hash, content.length))) return hash
     return this.attempt(() => {
-      if (this.bytes + content.length > 2 * FULL_BYTES) throw new Error('it is full')
-      appendFileSync(join(this.dir, 'blocks'), Buffer.alloc(Math.ceil(content.length / BLOCK_BYTES) || 1))
-      this.write(hash, content)
+      if (pack) pack.add(hash, content)
+      else this.putLoose(hash, content)
       return hash
     })
+  }
+
+  /**
+   * Runs work that may put very many blobs. They can be read only once it has ended.
+   * `isStored` is false if some are lost although `put` gave their hash.
+   */
+  async inBulk<T>(work: () => Promise<T>): Promise<{ result: T; isStored: boolean }> {
+    this.bulk = { loose: 0 }
+    try {
+      return { result: await work(), isStored: this.endBulk() }
+    } finally {
+      this.endBulk()
+    }
+  }
+
+  private endBulk(): boolean {
+    const pack = this.bulk?.pack
+    this.bulk = undefined
+    this.listed = undefined
+    return !pack || this.attempt(() => pack.finish()) !== undefined
+  }
+
+  private putLoose(hash: string, content: Buffer): void {
+    this.reserve(content.length)
+    this.write(hash, content)
+    if (!this.bulk || ++this.bulk.loose < MAX_LOOSE) return
+    this.bulk.pack = new PackWriter(this.dir, (bytes) => this.reserve(bytes))
+    claim('blob', this.bulk.pack.name)
+  }
+
+  private reserve(bytes: number): void {
+    if (this.bytes + bytes > 2 * FULL_BYTES) throw new Error('it is full')
+    appendFileSync(join(this.dir, 'blocks'), Buffer.alloc(Math.ceil(bytes / BLOCK_BYTES) || 1))
   }
 
   /** The snapshot that was last given this label. */
@@ -140,7 +193,7 @@ export class BlobStore {
     const temporary = join(this.dir, `${randomId()}.tmp`)
     try {
       writeFileSync(temporary, content, { mode: PRIVATE_FILE })
-      utimesSync(temporary, SEALED_AT_S, SEALED_AT_S)
+      seal(temporary)
       renameSync(temporary, join(this.dir, name))
     } catch (error) {
       rmSync(temporary, { force: true })

@@ -17,7 +17,7 @@ function open(): NonNullable<typeof own> {
   return { path, fd, held }
 }
 
-/** Call it before looking whether the blob is there. Claiming a snapshot claims all that it holds. */
+/** Call it before looking whether the blob is there. Claiming a snapshot or a pack claims all that it holds. */
 export function claim(kind: 'blob' | 'snapshot', hash: string): void {
   if (!isKeeping()) return
   try {

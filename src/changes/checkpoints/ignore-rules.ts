@@ -7,11 +7,15 @@ const parsed = new Map<string, { stamp: string; patterns: Ignore }>()
 
 /** The `.gitignore` rules in force in a folder. */
 export class IgnoreRules {
-  /** @param base the folder that the patterns are relative to */
+  /**
+   * @param base the folder that the patterns are relative to
+   * @param stamp changes with any of the files that the rules are from
+   */
   private constructor(
     private readonly base: string,
     private readonly patterns: Ignore,
     private readonly outer?: IgnoreRules,
+    readonly stamp = '',
   ) {}
 
   /** What holds in any folder, even outside git. */
@@ -25,7 +29,7 @@ export class IgnoreRules {
       const known = parsed.get(file)
       const patterns = known?.stamp === stampOf(stats) ? known.patterns : parse(readText(file, stats))
       parsed.set(file, { stamp: stampOf(stats), patterns })
-      return new IgnoreRules(base, patterns, this)
+      return new IgnoreRules(base, patterns, this, `${this.stamp} ${stampOf(stats)}`)
     } catch {
       return this
     }

@@ -1,6 +1,6 @@
 // Walks a checkout, and stores what has changed since the last walk.
 import { lstatSync, type Stats } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { withCommas } from '../../core/text.ts'
 import { uptimeMs } from '../../system/clock.ts'
@@ -9,10 +9,12 @@ import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
 import { isTemporary } from '../../system/temporary.ts'
 import type { BlobStore } from './blob-store.ts'
 import { IgnoreRules } from './ignore-rules.ts'
-import { isSameFile, type Node } from './tree.ts'
+import { isUnchanged, type Node } from './tree.ts'
 import { isGone, keep, MAX_FILE_BYTES, reasonOf, UNKNOWN, unkept } from './version.ts'
+import type { Watcher } from './watcher.ts'
 
-const MAX_PATHS = 100_000
+/** A large folder outside git, such as a home, is seldom one project. */
+const MAX_PATHS = { inGit: 600_000, elsewhere: 100_000 }
 const MAX_NEW_BYTES = 500_000_000
 /** An ignored folder that holds more than this is not looked into. */
 const IGNORED_FOLDER = { paths: 1000, bytes: 50_000_000 }
@@ -33,11 +35,16 @@ type Within = IgnoreRules | Allowance
 
 const isSpent = (within: Within): boolean => !(within instanceof IgnoreRules) && (within.paths < 0 || within.bytes < 0)
 
-const isUnchanged = (old: Node | undefined, stats: Stats): old is Node =>
-  old !== undefined && !old.isStale && isSameFile(old, stats)
-
 /** How far a file's times may lag behind the clock. Some file systems count only whole seconds. */
 export const lagOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2000 : 20)
+
+export interface ScanOptions {
+  signal?: AbortSignal
+  /** It is kept up to date by the scan. */
+  watcher?: Watcher
+  /** Skips the folders that the watcher vouches for. */
+  isQuick?: boolean
+}
 
 export class Scan {
   readonly startedMs = Date.now()
@@ -45,28 +52,36 @@ export class Scan {
   readonly repositories: string[] = []
   /** The ignored folders that were too large to look into. */
   readonly unwatched: string[] = []
-  private readonly unread: { path: string; stats: Stats; node: Node }[] = []
+  /** How many files and folders it came across. */
+  paths = 0
+  /** Without their `Stats`, which would take more memory than all the rest. */
+  private readonly unread: { path: string; mode: number; node: Node }[] = []
   private readonly ownFolders = [dataDir(), cacheDir()].map(realPath)
-  private paths = 0
+  private maxPaths = MAX_PATHS.elsewhere
   private pausedAt = uptimeMs()
 
   constructor(
     private readonly store: BlobStore,
-    private readonly signal?: AbortSignal,
+    private readonly options: ScanOptions,
   ) {}
 
   async run(root: string, gitDir: string | undefined, old: Node | undefined): Promise<Node> {
     const rules = gitDir ? IgnoreRules.DEFAULT.with(join(gitDir, 'info', 'exclude'), root) : IgnoreRules.DEFAULT
-    const tree = await this.folder(root, lstatSync(root), old, rules)
+    const { watcher, isQuick } = this.options
+    if (gitDir) this.maxPaths = MAX_PATHS.inGit
+    await watcher?.catchUp()
+    const tree = await this.watched(root, lstatSync(root), old, rules, (stats) => this.folder(root, stats, old, rules))
     let bytes = 0
     // The smallest first, so that a heap of data does not crowd out the source.
-    for (const { path, stats, node } of this.unread.sort((a, b) => a.stats.size - b.stats.size)) {
+    for (const { path, mode, node } of this.unread.sort((a, b) => a.node.size - b.node.size)) {
+      const stats = { mode, ino: node.ino, size: node.size, mtimeMs: node.mtimeMs, ctimeMs: node.ctimeMs }
       bytes += stats.size
       const isSurplus = bytes > MAX_NEW_BYTES && stats.size <= MAX_FILE_BYTES
       node.version = isSurplus ? unkept(stats, 'surplus') : keep(this.store, path, stats)
       if (node.version === null || reasonOf(node.version) === 'failed') node.isStale = true
       if (this.isPauseDue) await this.pause()
     }
+    if (!isQuick) watcher?.noteFullScan(this.startedMs)
     return tree
   }
 
@@ -77,7 +92,7 @@ export class Scan {
   /** The calls to the file system block, as that is several times faster. This lets keys and signals in. */
   private async pause(): Promise<void> {
     await setImmediate()
-    this.signal?.throwIfAborted()
+    this.options.signal?.throwIfAborted()
     this.pausedAt = uptimeMs()
   }
 
@@ -91,16 +106,53 @@ export class Scan {
     const isLarge = stats.size > MAX_FILE_BYTES
     if (!(within instanceof IgnoreRules))
       within.bytes -= isLarge ? (within.isCache ? Number.POSITIVE_INFINITY : 0) : stats.size
+    // What is written through its other name is not reported here.
+    if (stats.nlink > 1) this.options.watcher?.markDirty(dirname(path))
     if (isUnchanged(old, stats)) return old
     const node = this.nodeOf(stats, UNKNOWN)
     if (isLarge || !(stats.isFile() || stats.isSymbolicLink()))
       node.isIgnored = !(within instanceof IgnoreRules) || within.ignores(path)
-    this.unread.push({ path, stats, node })
+    this.unread.push({ path, mode: stats.mode, node })
     return node
   }
 
-  private async subfolder(path: string, stats: Stats, old: Node | undefined, within: Within): Promise<Node> {
+  /** Reads a folder under the watcher's eye, or takes the watcher's word that there is no need. */
+  private async watched(
+    path: string,
+    stats: Stats,
+    old: Node | undefined,
+    within: Within,
+    read: (stats: Stats) => Promise<Node>,
+  ): Promise<Node> {
+    const { watcher, isQuick } = this.options
+    if (!watcher) return read(stats)
+    // An ignored folder is skipped whole or not at all, since all that it holds counts against its allowance.
+    const rules = within instanceof IgnoreRules ? within.stamp : 'ignored'
+    const known = isQuick && within instanceof IgnoreRules && watcher.recall(path, stats, old, rules)
+    if (known) {
+      this.paths += known.paths
+      this.repositories.push(...known.repositories)
+      this.unwatched.push(...known.unwatched)
+      return known.node
+    }
+    const [paths, repositories, unwatched] = [this.paths, this.repositories.length, this.unwatched.length]
+    const node = await read(watcher.enter(path, stats, old) ? lstatSync(onDisk(path)) : stats)
+    watcher.leave(path, {
+      node,
+      rules,
+      paths: this.paths - paths,
+      repositories: this.repositories.slice(repositories),
+      unwatched: this.unwatched.slice(unwatched),
+    })
+    return node
+  }
+
+  private subfolder(path: string, stats: Stats, old: Node | undefined, within: Within): Node | Promise<Node> {
     if (path.endsWith('/.git')) return isUnchanged(old, stats) ? old : this.nodeOf(stats, unkept(stats, 'git'))
+    return this.watched(path, stats, old, within, (now) => this.unlessIgnored(path, now, old, within))
+  }
+
+  private async unlessIgnored(path: string, stats: Stats, old: Node | undefined, within: Within): Promise<Node> {
     if (!(within instanceof IgnoreRules && within.ignores(`${path}/`))) return this.folder(path, stats, old, within)
     if (old?.isIgnored && isUnchanged(old, stats)) {
       this.unwatched.push(path)
@@ -142,7 +194,7 @@ export class Scan {
         if (!found.isDirectory()) node = this.file(child, found, before, within)
         else if (!this.ownFolders.includes(child)) node = await this.subfolder(child, found, before, within)
       } catch (error) {
-        if (error instanceof TooManyFiles || this.signal?.aborted) throw error
+        if (error instanceof TooManyFiles || this.options.signal?.aborted) throw error
         if (!isGone(error)) node = { version: UNKNOWN, ino: 0, size: 0, mtimeMs: 0, ctimeMs: 0 }
       }
       if (isSpent(within)) break
@@ -164,7 +216,7 @@ export class Scan {
       outer.isCache ||= names.includes('CACHEDIR.TAG')
       return outer
     }
-    if (this.paths > MAX_PATHS) throw new TooManyFiles(`it has over ${withCommas(MAX_PATHS)} files and folders`)
+    if (this.paths > this.maxPaths) throw new TooManyFiles(`it has over ${withCommas(this.maxPaths)} files and folders`)
     return names.includes('.gitignore') ? outer.with(join(path, '.gitignore'), path) : outer
   }
 }

@@ -5,7 +5,7 @@ import { stampOf, statOf } from '../../system/files.ts'
 import { directoriesDown, isInside, realPath } from '../../system/paths.ts'
 import { BlobStore } from './blob-store.ts'
 import { headOf, stashesOf, type Tracked, trackedIn } from './git-state.ts'
-import { lagOf, Scan } from './scan.ts'
+import { lagOf, Scan, type ScanOptions } from './scan.ts'
 import { loadTree, type Node, saveTree } from './tree.ts'
 import { blobOf, isLink, versionAt } from './version.ts'
 
@@ -13,7 +13,11 @@ import { blobOf, isLink, versionAt } from './version.ts'
 export interface Snapshot {
   root: string
   takenMs: number
+  /** If a watcher spared it a full scan, it may lack an unreported change that was made since this time. */
+  checkedMs?: number
   tree?: Node
+  /** How many files and folders the tree holds. */
+  paths?: number
   /** The paths that are watched apart from the tree. */
   files: [path: string, version: Version, stamp?: string][]
   heads: [repository: string, head: string, stashes: string[]][]
@@ -76,23 +80,30 @@ export function snapshotFiles(store: BlobStore, checkout: Checkout, paths: strin
 export async function snapshotCheckout(
   store: BlobStore,
   checkout: Checkout,
-  { before, latest, signal }: { before?: Snapshot; latest?: Snapshot; signal?: AbortSignal } = {},
+  { before, latest, ...options }: { before?: Snapshot; latest?: Snapshot } & ScanOptions = {},
 ): Promise<Snapshot> {
   const root = realPath(checkout.root)
   const isAtHand = latest?.store === store.id && latest.root === root
   const last = isAtHand ? latest : loadSnapshot(store.labelled(root), store)
-  const scan = new Scan(store, signal)
-  const tree = await scan.run(root, checkout.git?.commonDir, last?.tree)
-  const tracked = await trackedIn(scan.unwatched, { ...checkout, root }, last?.tracked)
-  const files = trackedVersions(store, root, [...tracked.paths, ...(before?.tracked?.paths ?? [])], last)
-  const heads = scan.repositories.map((folder): Snapshot['heads'][number] => [
-    nameIn(root, folder),
-    headOf(folder),
-    stashesOf(folder),
-  ])
-  const unwatched = scan.unwatched.map((folder) => nameIn(root, folder))
-  const snapshot = saved(store, { root, takenMs: scan.startedMs, tree, files, heads, unwatched, tracked })
-  if (snapshot.hash && (tree !== last?.tree || tracked.stamp !== last.tracked?.stamp)) store.label(root, snapshot.hash)
+  const scan = new Scan(store, options)
+  const { result: snapshot, isStored } = await store.inBulk(async () => {
+    const tree = await scan.run(root, checkout.git?.commonDir, last?.tree)
+    const tracked = await trackedIn(scan.unwatched, { ...checkout, root }, last?.tracked)
+    const files = trackedVersions(store, root, [...tracked.paths, ...(before?.tracked?.paths ?? [])], last)
+    const heads = scan.repositories.map((folder): Snapshot['heads'][number] => [
+      nameIn(root, folder),
+      headOf(folder),
+      stashesOf(folder),
+    ])
+    const unwatched = scan.unwatched.map((folder) => nameIn(root, folder))
+    const times = { takenMs: scan.startedMs, checkedMs: options.isQuick ? options.watcher?.checkedMs : undefined }
+    return saved(store, { root, ...times, tree, paths: scan.paths, files, heads, unwatched, tracked })
+  })
+  // It still tells what changes, but the next one does not build on it.
+  if (!isStored) return { ...snapshot, hash: undefined, store: undefined }
+  const { tree, tracked } = snapshot
+  if (snapshot.hash && (tree !== last?.tree || tracked?.stamp !== last?.tracked?.stamp))
+    store.label(root, snapshot.hash)
   return snapshot
 }
 

@@ -5,11 +5,13 @@ import { causeOf, codeOf } from '../../core/errors.ts'
 import { sessionFile } from '../../store/log-file.ts'
 import { sessionIds } from '../../store/session-index.ts'
 import { listDir, stampOf, statOf } from '../../system/files.ts'
-import { checkpointsDir, storeNames } from './blob-store.ts'
+import { checkpointsDir, hashOf, storeNames } from './blob-store.ts'
 import { liveClaims } from './claims.ts'
+import { Pack, PackWriter, packsDir } from './pack.ts'
+import { ASIDE } from './seal.ts'
 
-const ASIDE = '.unused'
 const BLOB_NAME = /^([\da-f]{64})(?:\.unused)?$/
+const UNFINISHED_PACK = /^([\da-f]{64})\.pack\.tmp$/
 /** Matched in the raw text, so that a damaged line, or a log of a newer version, keeps its blobs too. */
 const REFERENCE = /(?:"(snapshot|listing)":"|"blob":"|\d )([\da-f]{64})|"store":"(\d{4}-\d\d)"/g
 
@@ -22,11 +24,14 @@ function readIfThere(path: string): Buffer | undefined {
   }
 }
 
-/** The blobs, and the first release's stores, that can be reached from a log or a claim. */
+const storeDirs = (): string[] => storeNames().map((store) => join(checkpointsDir(), store))
+
+/** The blobs and packs, and the first release's stores, that can be reached from a log or a claim. */
 class Needed {
   readonly names = new Set<string>()
   private readonly followed = new Set<string>()
   private readonly stamps = new Map<string, string>()
+  private stores: { dir: string; packs: Pack[] }[] = []
 
   /** Adds what is new since the last call. */
   update(): void {
@@ -40,6 +45,8 @@ class Needed {
     if (this.stamps.get(path) === stamp) return
     this.stamps.set(path, stamp)
     const bytes = readIfThere(path) ?? Buffer.alloc(0)
+    // After the file was read, so that every pack that it relies on is there.
+    this.stores = storeDirs().map((dir) => ({ dir, packs: Pack.allIn(dir) }))
     for (let start = 0; start < bytes.length; ) {
       const end = bytes.indexOf(10, start) + 1 || bytes.length
       this.addText(bytes.toString('latin1', start, end))
@@ -51,13 +58,34 @@ class Needed {
     for (const [, holdsMore, hash = '', month] of text.matchAll(REFERENCE)) {
       this.names.add(month ?? hash)
       if (!holdsMore || this.followed.has(hash)) continue
-      const copies = storeNames().flatMap((store) =>
-        [hash, hash + ASIDE].flatMap((name) => readIfThere(join(checkpointsDir(), store, name)) ?? []),
-      )
+      const copies = this.stores.flatMap(({ dir, packs }) => [
+        ...[hash, hash + ASIDE].flatMap((name) => readIfThere(join(dir, name)) ?? []),
+        ...packs.flatMap((pack) => pack.read(hash) ?? []),
+      ])
       if (copies.length > 0) this.followed.add(hash)
       for (const copy of copies) this.addText(copy.toString('latin1'))
     }
   }
+}
+
+/** A damaged pack may hold more than its index says. */
+const isAllNeeded = (pack: Pack, { names }: Needed): boolean =>
+  pack.isTrusted && (names.has(pack.name) || (pack.index.length > 0 && pack.hashes().every((hash) => names.has(hash))))
+
+/** Replaces a pack that was set aside by one of its needed blobs. Gives the bytes that this frees. */
+function repack(dir: string, pack: Pack, { names }: Needed): number {
+  const writer = new PackWriter(dir)
+  let bytes: number
+  try {
+    for (const hash of pack.hashes()) {
+      const content = names.has(hash) ? pack.read(hash) : undefined
+      if (content && hashOf(content) === hash) writer.add(hash, content)
+    }
+  } finally {
+    bytes = writer.finish()
+  }
+  rmSync(pack.path)
+  return pack.bytes - bytes
 }
 
 /** The caller sees to it that only one runs at a time. Gives the bytes of the blobs that it removed. */
@@ -69,7 +97,14 @@ export function sweep(): number {
   // claimed it by then, so it is put back. A sweep that was cut short has left some aside already.
   const aside = new Map<string, string>()
   const labels: string[] = []
-  for (const dir of storeNames().map((store) => join(checkpointsDir(), store))) {
+  const unfinished = new Map<string, string>()
+  for (const dir of storeDirs()) {
+    for (const pack of Pack.allIn(dir))
+      if (!pack.path.endsWith(ASIDE) && !isAllNeeded(pack, needed)) renameSync(pack.path, pack.path + ASIDE)
+    for (const name of listDir(packsDir(dir))) {
+      const pack = UNFINISHED_PACK.exec(name)?.[1]
+      if (pack) unfinished.set(join(packsDir(dir), name), pack)
+    }
     for (const name of listDir(dir)) {
       if (name.startsWith('label-')) labels.push(join(dir, name))
       const hash = BLOB_NAME.exec(name)?.[1]
@@ -86,6 +121,14 @@ export function sweep(): number {
     else {
       freed += statOf(path + ASIDE)?.size ?? 0
       rmSync(path + ASIDE, { force: true })
+    }
+  }
+  for (const [path, pack] of unfinished) if (!needed.names.has(pack)) rmSync(path, { force: true })
+  for (const dir of storeDirs()) {
+    for (const pack of Pack.allIn(dir).filter(({ path }) => path.endsWith(ASIDE))) {
+      // A claim names it, so it keeps its name.
+      if (needed.names.has(pack.name)) renameSync(pack.path, pack.path.slice(0, -ASIDE.length))
+      else freed += repack(dir, pack, needed)
     }
   }
   const unusedLabels = labels.filter((path) => !needed.names.has(String(readIfThere(path))))

@@ -28,6 +28,9 @@ export interface Node {
 export const isSameFile = (a: Node, b: Node | Stats): boolean =>
   a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino
 
+export const isUnchanged = (old: Node | undefined, stats: Stats): old is Node =>
+  old !== undefined && !old.isStale && isSameFile(old, stats)
+
 type StoredNode = Omit<Node, 'children' | 'onDisk'>
 
 /** Stores the listings that are new. Gives nothing if one could not be stored. */

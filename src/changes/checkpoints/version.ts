@@ -20,6 +20,11 @@ export const UNKEPT = {
 
 type Reason = keyof typeof UNKEPT
 
+/** As much of a path's status as it takes to keep it. */
+type Status = Pick<Stats, 'mode' | 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'>
+
+const isOfType = ({ mode }: Status, type: number): boolean => (mode & constants.S_IFMT) === type
+
 export const modeOf = (version: string): number => Number.parseInt(version, 8)
 
 const typeOf = (version: Version): number => (version ? modeOf(version) & constants.S_IFMT : 0)
@@ -50,8 +55,8 @@ export function fromGitMode(version: string, now: Version): string {
 }
 
 /** The stamp tells whether it is still the same. A folder's times change with all that is done in it. */
-export function unkept(stats: Stats, reason: Reason): string {
-  const stamp = stats.isDirectory() ? [stats.ino] : [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs]
+export function unkept(stats: Status, reason: Reason): string {
+  const stamp = isOfType(stats, constants.S_IFDIR) ? [stats.ino] : [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs]
   return `${stats.mode.toString(8)} ${reason}:${stamp.join(':')}`
 }
 
@@ -60,8 +65,8 @@ export const UNKNOWN = '0 failed:'
 
 export const isGone = (error: unknown): boolean => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
 
-function contentOf(path: string, stats: Stats): Buffer {
-  if (stats.isSymbolicLink()) return readlinkSync(onDisk(path), 'buffer')
+function contentOf(path: string, stats: Status): Buffer {
+  if (isOfType(stats, constants.S_IFLNK)) return readlinkSync(onDisk(path), 'buffer')
   // It may have become a link or a pipe since it was looked at.
   const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
   try {
@@ -72,9 +77,10 @@ function contentOf(path: string, stats: Stats): Buffer {
 }
 
 /** Stores a file's content or a link's target. Of a folder it gives only the mode. */
-export function keep(store: BlobStore, path: string, stats: Stats): Version {
-  if (stats.isDirectory()) return basename(path) === '.git' ? unkept(stats, 'git') : stats.mode.toString(8)
-  if (!stats.isFile() && !stats.isSymbolicLink()) return unkept(stats, 'special')
+export function keep(store: BlobStore, path: string, stats: Status): Version {
+  if (isOfType(stats, constants.S_IFDIR))
+    return basename(path) === '.git' ? unkept(stats, 'git') : stats.mode.toString(8)
+  if (!isOfType(stats, constants.S_IFREG) && !isOfType(stats, constants.S_IFLNK)) return unkept(stats, 'special')
   if (stats.size > MAX_FILE_BYTES) return unkept(stats, 'large')
   let content: Buffer
   try {
