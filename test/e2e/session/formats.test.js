@@ -1,5 +1,5 @@
 // test/formats holds a data folder as each released version wrote it, with /home/user for the home folder.
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { cpSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { call } from '../../support/model.js'
@@ -61,4 +61,17 @@ test('a log of version 2 keeps its branches, its authors and all that /redo can 
   for (const _ of ['on', 'five', 'three']) await run('/undo')
   expect((await run('/undo'))[1]).toEqual(['two', null, 'mine', null])
   expect(await run('/undo')).toEqual([expect.stringContaining('c may have changes'), ['one', null, 'mine', null]])
+})
+
+// store-2 holds only the packs of a store, in which a was "packed one" and b was "packed two".
+test('the packs of a store of version 2 give back their files', async () => {
+  const box = await sandbox()
+  box.write({ a: 'packed one\n', b: 'packed two\n' })
+  await box.results([call('bash', { command: 'rm a b' })], '--mode', 'auto')
+  const stores = box.path('~/.local/share/rille/checkpoints')
+  const store = join(stores, readdirSync(stores)[0])
+  rmSync(store, { recursive: true })
+  cpSync(join(FORMATS, 'store-2'), store, { recursive: true })
+  await box.ask('/undo', '-c')
+  expect([box.read('a'), box.read('b')]).toEqual(['packed one\n', 'packed two\n'])
 })
