@@ -81,7 +81,7 @@ export class Tracker {
     this.stopSpareScan()
     await this.inOrder(async () => {
       await this.checkpoint(checkout, signal)
-      const isLarge = this.latest && Watcher.suits(this.latest.root, this.latest.paths ?? 0)
+      const isLarge = !this.isTooLarge && this.latest && Watcher.suits(this.latest.root, this.latest.paths ?? 0)
       this.large = isLarge ? { checkout, turn: this.turns } : undefined
       this.commands++
     })
