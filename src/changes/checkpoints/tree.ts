@@ -40,8 +40,9 @@ export function saveTree(store: BlobStore, node: Node): StoredNode | undefined {
     if (entries.every(([, child]) => child)) node.listing = store.put(Buffer.from(JSON.stringify(entries)))
     if (!node.listing) return undefined
   }
-  const { children, onDisk, ...stored } = node
-  return stored
+  // Naming them is several times quicker than a rest pattern.
+  const { version, ino, size, mtimeMs, ctimeMs, isStale, isIgnored, bornMs, listing } = node
+  return { version, ino, size, mtimeMs, ctimeMs, isStale: isStale || undefined, isIgnored, bornMs, listing }
 }
 
 /** Gives nothing if a listing is missing. `has` says whether a file's content is still stored. */

@@ -1,4 +1,4 @@
-import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
+import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, readSync, type Stats } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { codeOf } from '../../core/errors.ts'
 import type { Version } from '../../store/records.ts'
@@ -70,7 +70,9 @@ function contentOf(path: string, stats: Status): Buffer {
   // It may have become a link or a pipe since it was looked at.
   const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
   try {
-    return readFileSync(fd)
+    // One call is enough, unless its size has changed.
+    const bytes = Buffer.allocUnsafe(stats.size + 1)
+    return readSync(fd, bytes, 0, bytes.length, 0) === stats.size ? bytes.subarray(0, stats.size) : readFileSync(fd)
   } finally {
     closeSync(fd)
   }
