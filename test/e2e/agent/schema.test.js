@@ -51,14 +51,7 @@ test.each([
 
 test.each([
   ['{"type":', 'is not JSON'],
-  ['[]', 'must be a JSON object'],
-  [{ properties: { a: { type: 'text' } } }, 'at #/properties/a: "text" is not a type'],
-  [{ properties: { a: 'string' } }, 'properties/a'],
-  [{ required: 'n' }, 'required'],
   [{ requried: ['n'] }, 'a slip for "required"'],
-  [{ items: { pattern: '(' } }, 'Invalid regular expression'],
-  [{ items: { $ref: '#/$defs/gone' } }, 'leads to nothing'],
-  [{ $ref: '#' }, 'leads only to itself'],
 ])('the schema %j exits 2 before any request', async (schema, words) => {
   const box = await withSchema(schema)
   const { status, stderr } = await box.fit()

@@ -45,7 +45,7 @@ test('a patch adds, updates, moves and deletes; handlers see edits and writes, a
   expect(treeOf(box.cwd)).toEqual(before)
 })
 
-test.each([
+const FAILING = [
   ['were not found', ['*** Update File: a', '-nothing', '+x']],
   ['denies it', ['*** Update File: secret', '-wrong guess', '+x']],
   ['denies it', ['*** Update File: secret', '*** Move to: open']],
@@ -56,12 +56,21 @@ test.each([
   ['both a file and a folder', ['*** Add File: first/x', '+1']],
   ['gone exists', ['*** Update File: old', '*** Move to: gone']],
   ['Line 4 of the patch', ['stray']],
-])('with one change that fails, none is made: %s', async (said, lines) => {
+]
+
+test('with one change that fails, none is made', async () => {
   const box = await patching("agent.add_permissions { deny = { 'read:secret' } }")
   const before = treeOf(box.cwd)
-  const [result] = await box.results([patch('*** Add File: first', '+1', ...lines)])
-  expect(result).toMatch(new RegExp(`^Nothing was changed.*${said}`, 's'))
-  expect(treeOf(box.cwd)).toEqual(before)
+  const trees = []
+  const patches = FAILING.map(
+    ([, lines]) =>
+      () =>
+        trees.push(treeOf(box.cwd)) && patch('*** Add File: first', '+1', ...lines),
+  )
+  expect(await box.results(patches)).toEqual(
+    FAILING.map(([said]) => expect.stringMatching(new RegExp(`^Nothing was changed.*${said}`, 's'))),
+  )
+  expect([...trees.slice(1), treeOf(box.cwd)]).toEqual(FAILING.map(() => before))
 })
 
 test('it is withheld where edit is removed, changes nothing in read-only, and lends write no way to delete', async () => {

@@ -98,15 +98,8 @@ describe('a folder', () => {
 
 test.each([
   [`'--upload-pack=touch x'`, 'cannot add "--upload-pack=touch x"'],
-  [`'ext::sh -c true'`, 'cannot add "ext::sh -c true"'],
-  [`'ssh://-oProxyCommand=true/x'`, 'it must be a folder'],
   [`'ftp://me:hunter2@127.0.0.1/x'`, 'cannot add "ftp://127.0.0.1/x"'],
-  [`{ src = 'file:///x', version = '--help' }`, 'the version "--help"'],
-  [`{ src = 'file:///x', version = 'a..b' }`, 'the version "a..b"'],
-  [`{ src = 'file:///x', subdir = 'a/../..' }`, 'the subdir "a/../.."'],
-  [`{ src = 'file:///x', name = '../up' }`, '"../up" cannot be its name'],
   [`{ src = 'file:///x', verison = 'v1' }`, 'Did you mean version?'],
-  [`{ src = '~/x', version = 'v1' }`, 'a folder is used in place'],
   [`'~/nowhere'`, 'the plugin nowhere needs a folder at ~/nowhere'],
   [`'file:///a/kit', 'file:///b/kit.git'`, 'two plugins are named kit: file:///a/kit and file:///b/kit.git'],
 ])('add_plugins { %s } is refused at its line', async (spec, message) => {

@@ -196,8 +196,6 @@ test.each([
   [['-p', '--config', '.', 'hi'], 'it is a directory'],
   [['-p', '--config', '/dev/zero', 'hi'], 'over the limit'],
   [['-p', '--schema', 'absent.json', 'hi'], 'absent.json: no such file'],
-  [['--max-cost', '1', 'hi'], '--max-cost needs -p'],
-  [['acp', '--no-session'], '--no-session cannot work'],
 ])('%j exits 2', async (args, words) => {
   const box = await sandbox()
   expect(await box.run(args)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(words) })

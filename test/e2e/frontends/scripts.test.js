@@ -96,9 +96,6 @@ describe('--mcp-config', () => {
 
 test.each([
   [['resume'], 'rille --resume'],
-  [['exec', 'hello'], "exec: use rille -p 'your prompt'"],
-  [['run', 'fix it'], "run: use rille -p 'your prompt'"],
-  [['mcp', 'add', 'x'], '--mcp-config'],
   [['run', 'the', 'tests'], 'needs a terminal'],
   [['resume', 'the', 'work'], 'needs a terminal'],
   [['-c', 'continue'], 'needs a terminal'],

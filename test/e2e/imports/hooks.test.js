@@ -45,33 +45,45 @@ test("hooks get Claude Code's JSON, with its names for tools and arguments", asy
   expect(box.exists(jsonLines(box.read('~/seen')).at(-1).transcript_path)).toBe(true)
 })
 
+const DECISIONS = [
+  ['status 2', 'echo ignored; echo not that >&2; exit 2', 'Blocked: not that'],
+  ['deny', deciding('deny', { permissionDecisionReason: 'why' }), 'Blocked: why'],
+  ['the older block', printing({ decision: 'block', reason: 'old' }), 'Blocked: old'],
+  ['ask', deciding('ask'), 'needs approval'],
+  ['new input', deciding('allow', { updatedInput: { command: 'echo other', description: 'x' } }), 'other'],
+  ['deny and status 1', `${deciding('deny', WHY)}; exit 1`, 'Blocked: why'],
+  ['deny and status 2', `${deciding('deny', WHY)}; echo noise >&2; exit 2`, 'Blocked: why'],
+  ['deny and a signal', `${deciding('deny', WHY)}; kill -9 $$`, 'Blocked: why'],
+  ['deny after much on stderr', `head -c 9000000 /dev/zero >&2; ${deciding('deny', WHY)}`, 'Blocked: why'],
+  ['a bare reason and status 2', `${printing({ reason: 'why' })}; exit 2`, 'Blocked: why'],
+  ['allow and status 2', `${deciding('allow', WHY)}; echo not that >&2; exit 2`, 'Blocked: not that'],
+  ['ask and status 1', `${deciding('ask')}; exit 1`, 'needs approval'],
+  ['new input and status 3', `${deciding('allow', { updatedInput: { command: 'echo $((6*7))' } })}; exit 3`, '42'],
+  ['text that is not JSON', 'echo "{ oops"', 'ran'],
+]
+
+test("PreToolUse decides by a hook's output and status, with no warning", async () => {
+  const box = await withHooks(hook('PreToolUse', '. ~/hook.sh'))
+  const calls = DECISIONS.map(([, command], index) => () => {
+    box.write({ '~/hook.sh': command })
+    return sh(`printf r%s an # ${index}`)
+  })
+  box.model.reply(...calls)
+  const { stderr } = await box.ask('go', ...AUTO)
+  expect(box.model.last.results.map((result, index) => [DECISIONS[index][0], result])).toEqual(
+    DECISIONS.map(([name, , result]) => [name, expect.stringContaining(result)]),
+  )
+  expect(stderr).not.toContain('Went on')
+})
+
 test.each([
-  ['status 2', 'echo ignored; echo not that >&2; exit 2', 'Blocked: not that', /^$/],
-  ['deny', deciding('deny', { permissionDecisionReason: 'why' }), 'Blocked: why', /^$/],
-  ['the older block', printing({ decision: 'block', reason: 'old' }), 'Blocked: old', /^$/],
-  ['ask', deciding('ask'), 'needs approval', /^$/],
-  ['new input', deciding('allow', { updatedInput: { command: 'echo other', description: 'x' } }), 'other', /^$/],
-  ['status 1', 'echo oops >&2; exit 1', 'ran', /status 1, oops/],
-  ['deny and status 1', `${deciding('deny', WHY)}; exit 1`, 'Blocked: why', /^$/],
-  ['deny and status 2', `${deciding('deny', WHY)}; echo noise >&2; exit 2`, 'Blocked: why', /^$/],
-  ['deny and a signal', `${deciding('deny', WHY)}; kill -9 $$`, 'Blocked: why', /^$/],
-  ['deny after much on stderr', `head -c 9000000 /dev/zero >&2; ${deciding('deny', WHY)}`, 'Blocked: why', /^$/],
-  ['a bare reason and status 2', `${printing({ reason: 'why' })}; exit 2`, 'Blocked: why', /^$/],
-  ['allow and status 2', `${deciding('allow', WHY)}; echo not that >&2; exit 2`, 'Blocked: not that', /^$/],
-  ['ask and status 1', `${deciding('ask')}; exit 1`, 'needs approval', /^$/],
-  [
-    'new input and status 3',
-    `${deciding('allow', { updatedInput: { command: 'echo $((6*7))' } })}; exit 3`,
-    '42',
-    /^$/,
-  ],
-  ['JSON that says nothing and status 1', `${printing({ error: 'oops' })}; exit 1`, 'ran', /status 1/],
-  ['text that is not JSON', 'echo "{ oops"', 'ran', /^$/],
-])('PreToolUse with %s', async (_, command, result, warning) => {
+  ['status 1', 'echo oops >&2; exit 1', /status 1, oops/],
+  ['JSON that says nothing and status 1', `${printing({ error: 'oops' })}; exit 1`, /status 1/],
+])('PreToolUse with %s goes on, with a warning', async (_, command, warning) => {
   const box = await withHooks(hook('PreToolUse', command))
   box.model.reply(sh('echo ran'))
   const { stderr } = await box.ask('go', ...AUTO)
-  expect(box.model.last.results).toEqual([expect.stringContaining(result)])
+  expect(box.model.last.results).toEqual([expect.stringContaining('ran')])
   expect(/Went on.*/.exec(stderr)?.[0] ?? '').toMatch(warning)
 })
 

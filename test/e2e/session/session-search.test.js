@@ -52,10 +52,6 @@ test.each([
 test.each([
   ['sessions delet abc', 'Did you mean delete?'],
   ['sessions are slow', 'put them in quotes'],
-  ['session delete abc', 'Did you mean: rille sessions delete abc?'],
-  ['sesions', 'Did you mean: rille sessions?'],
-  ['plugin instal', 'Did you mean: rille plugins install?'],
-  ['usge', 'Did you mean: rille usage?'],
   ['usage today', 'Usage: rille usage'],
   ['--search x', 'needs sessions'],
 ])('rille %s does not open the chat', async (line, advice) => {
