@@ -37,8 +37,11 @@ const OBJECTIVE = `Keep the empty rows that the importer drops. ${'Nothing else 
 async function check(page, name) {
   const { RILLE_SCREENSHOTS: folder } = process.env
   if (folder) await page.screenshot({ path: join(folder, `${name}.png`) })
-  await page.evaluate(axe.source)
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }))
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source)
+  // Only these leave the page, since the whole result is large and slow to hand over.
+  const violations = await page.evaluate(
+    async () => (await window.axe.run({ resultTypes: ['violations'], preload: false })).violations,
+  )
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
   const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))
   expect.soft(found, name).toEqual([])

@@ -2,7 +2,7 @@ import { request } from 'node:http'
 import { afterAll, describe, expect, test } from 'vitest'
 import { gateway } from '../support/gateway.js'
 import { call, gate, never } from '../support/model.js'
-import { closeBrowser, DESK, IS_FIREFOX, idOf, linkTo, profile, visit } from '../support/page.js'
+import { closeBrowser, DESK, IS_FIREFOX, idOf, linkTo, ONE_BROWSER, profile, visit } from '../support/page.js'
 import { relay } from '../support/relay.js'
 import { sandbox } from '../support/sandbox.js'
 import { openSession } from '../support/session-page.js'
@@ -74,7 +74,7 @@ test('through an HTTPS proxy under a path, a message whose answer is lost runs o
   expect([sends, await page.draft.inputValue(), box.model.requests.length, box.exists('a')]).toEqual([3, '', 2, true])
 })
 
-test('a killed gateway: the cut-off turn says so, and its queue is held', async () => {
+test('a killed gateway: the cut-off turn says so, and its queue is held', ONE_BROWSER, async () => {
   const box = await sandbox(() => never)
   const { api, page } = await openSession(box)
   await page.send('start')

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest'
 import { gateway } from '../support/gateway.js'
 import { call, never } from '../support/model.js'
-import { closeBrowser, linkTo, PHONE, visit } from '../support/page.js'
+import { closeBrowser, linkTo, ONE_BROWSER, PHONE, visit } from '../support/page.js'
 import { sandbox } from '../support/sandbox.js'
 import { TOKEN } from '../support/serve.js'
 import { openSession } from '../support/session-page.js'
@@ -12,29 +12,33 @@ afterAll(closeBrowser)
 const titles = (page) => page.locator('.entry b').allTextContents()
 
 describe('the list', () => {
-  test('one waiting session among 80 comes first, with a count in the title, until it is answered', async () => {
-    const box = await sandbox(call('bash', { command: 'touch a' }))
-    const api = await gateway(box)
-    const path = await api.create()
-    await api.post(`${path}/turns`, { text: 'the oldest' })
-    const { question } = await (await api.subscribe(path, '0')).sees({ type: 'question' })
-    for (let n = 1; n < 80; n++) await api.create()
-    const page = await visit(linkTo(api.url), PHONE)
-    await page.card('Needs you').getByText('Run this command?').waitFor()
-    expect((await titles(page))[0]).toBe('the oldest')
-    await expect.poll(() => page.title()).toBe('(1) Rille')
-    await expect
-      .poll(() =>
-        page
-          .locator('nav > .scroller')
-          .evaluate((box) => Object.assign(box, { scrollTop: 1e6 }).querySelectorAll('li').length),
-      )
-      .toBe(80)
-    await api.post(`${path}/answers`, { id: question.id, value: 'no' })
-    await expect.poll(() => page.title()).toBe('Rille')
-  })
+  test(
+    'one waiting session among 80 comes first, with a count in the title, until it is answered',
+    ONE_BROWSER,
+    async () => {
+      const box = await sandbox(call('bash', { command: 'touch a' }))
+      const api = await gateway(box)
+      const path = await api.create()
+      await api.post(`${path}/turns`, { text: 'the oldest' })
+      const { question } = await (await api.subscribe(path, '0')).sees({ type: 'question' })
+      for (let n = 1; n < 80; n++) await api.create()
+      const page = await visit(linkTo(api.url), PHONE)
+      await page.card('Needs you').getByText('Run this command?').waitFor()
+      expect((await titles(page))[0]).toBe('the oldest')
+      await expect.poll(() => page.title()).toBe('(1) Rille')
+      await expect
+        .poll(() =>
+          page
+            .locator('nav > .scroller')
+            .evaluate((box) => Object.assign(box, { scrollTop: 1e6 }).querySelectorAll('li').length),
+        )
+        .toBe(80)
+      await api.post(`${path}/answers`, { id: question.id, value: 'no' })
+      await expect.poll(() => page.title()).toBe('Rille')
+    },
+  )
 
-  test('a failed session that has closed needs you, on the board too, until it is removed', async () => {
+  test('a failed session that has closed needs you, on the board too, until it is removed', ONE_BROWSER, async () => {
     const box = await sandbox({ status: 400 }, { text: ['Hm', '.', '.', '.'], until: never })
     await box.ask('the failed one')
     const api = await gateway(box)
@@ -100,7 +104,7 @@ describe('the list', () => {
       .toEqual(['try-it', 'try-it', 'main'])
   })
 
-  test('an unknown session, and one that is deleted while it is shown, get a plain sentence', async () => {
+  test('an unknown session, and one that is deleted while it is shown, get a plain sentence', ONE_BROWSER, async () => {
     const { api, path, page } = await openSession(await sandbox())
     await page.locator('.entry').waitFor()
     await api.send(path, { method: 'DELETE' })
@@ -111,38 +115,42 @@ describe('the list', () => {
 })
 
 describe("a terminal's session", () => {
-  test('waits in the list, is watched, is driven after /companion, and offers the next after /new', async () => {
-    const box = await sandbox(call('bash', { command: 'touch a' }), 'Touched.', () => never)
-    const api = await gateway(box)
-    const page = await visit(linkTo(api.url))
-    await page.shows('No sessions yet.')
-    const chat = await openChat(box)
-    chat.send('from the desk')
-    await page.card('Needs you').getByText('terminal').click()
-    await page.shows('You can only watch this session')
-    await page.locator('.asked').getByText('touch a').waitFor()
-    expect(await page.button('Yes, once').count()).toBe(0)
-    chat.choose(1)
-    await page.shows('Touched.')
-    await chat.settlesOn('Touched.')
+  test(
+    'waits in the list, is watched, is driven after /companion, and offers the next after /new',
+    ONE_BROWSER,
+    async () => {
+      const box = await sandbox(call('bash', { command: 'touch a' }), 'Touched.', () => never)
+      const api = await gateway(box)
+      const page = await visit(linkTo(api.url))
+      await page.shows('No sessions yet.')
+      const chat = await openChat(box)
+      chat.send('from the desk')
+      await page.card('Needs you').getByText('terminal').click()
+      await page.shows('You can only watch this session')
+      await page.locator('.asked').getByText('touch a').waitFor()
+      expect(await page.button('Yes, once').count()).toBe(0)
+      chat.choose(1)
+      await page.shows('Touched.')
+      await chat.settlesOn('Touched.')
 
-    chat.send('/companion')
-    await chat.shows('The Companion is at')
-    await page.send('from the phone')
-    await chat.shows('from the phone')
-    await page.send('and then this', 'Queue')
-    await chat.shows('and then this')
-    chat.type('\x1b')
-    await expect.poll(() => page.draft.inputValue()).toBe('and then this')
-    expect(chat.draft).not.toContain('and then this')
+      chat.send('/companion')
+      await chat.shows('The Companion is at')
+      await page.send('from the phone')
+      await chat.shows('from the phone')
+      await page.send('and then this', 'Queue')
+      await chat.shows('and then this')
+      chat.type('\x1b')
+      await expect.poll(() => page.draft.inputValue()).toBe('and then this')
+      expect(chat.draft).not.toContain('and then this')
 
-    chat.send('/new')
-    await page.follow('Follow it')
-    await page.shows('Ask for something')
-    await page.send('in the new one')
-    await chat.settlesOn('Done.')
-    expect(box.model.last.said).toEqual(['in the new one'])
-  })
+      chat.send('/new')
+      await page.follow('Follow it')
+      await page.shows('Ask for something')
+      await page.send('in the new one')
+      await chat.settlesOn('Done.')
+      expect(box.model.last.said).toEqual(['in the new one'])
+    },
+  )
 })
 
 describe('signing in', () => {

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest'
 import { gateway } from '../support/gateway.js'
 import { call, gate, never } from '../support/model.js'
-import { closeBrowser, linkTo, PHONE, visit } from '../support/page.js'
+import { closeBrowser, linkTo, ONE_BROWSER, PHONE, visit } from '../support/page.js'
 import { PNGS } from '../support/pictures.js'
 import { sandbox } from '../support/sandbox.js'
 import { openSession } from '../support/session-page.js'
@@ -19,7 +19,7 @@ async function tabTo(page, name) {
 }
 
 describe('what is shown', () => {
-  test('a wait for the provider is counted down, and Stop ends it', async () => {
+  test('a wait for the provider is counted down, and Stop ends it', ONE_BROWSER, async () => {
     const box = await sandbox({ status: 429, headers: { 'retry-after': '90' } })
     const { page } = await openSession(box)
     await page.send('go')
@@ -80,7 +80,7 @@ describe('what is shown', () => {
     await expect.poll(() => log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2)
   })
 
-  test("a sub-agent's edits show in its row, and it can be stopped alone", async () => {
+  test("a sub-agent's edits show in its row, and it can be stopped alone", ONE_BROWSER, async () => {
     const box = await sandbox(
       call('task', { prompt: 'Write the notes' }),
       call('write', { path: 'notes.md', content: 'by the agent' }),
@@ -121,7 +121,7 @@ describe('what is shown', () => {
 })
 
 describe('writing', () => {
-  test('Send steers the turn, and Queue waits for its end', async () => {
+  test('Send steers the turn, and Queue waits for its end', ONE_BROWSER, async () => {
     const held = gate()
     const box = await sandbox({ ...call('glob', { pattern: '*' }), until: held.until }, 'First.', 'Second.')
     const { page } = await openSession(box)
@@ -195,7 +195,7 @@ describe('writing', () => {
     expect(await page.getByRole('log').getByAltText('Attachment 1').count()).toBe(1)
   })
 
-  test('the mode and the model are chosen from lists', async () => {
+  test('the mode and the model are chosen from lists', ONE_BROWSER, async () => {
     const box = await sandbox()
     box.config('', { facts: "}, { id = 'other'" })
     const { api, path, page } = await openSession(box, PHONE)
@@ -208,7 +208,7 @@ describe('writing', () => {
     expect((await api.get(path)).body).toMatchObject({ mode: 'read-only', model: 'lab/other' })
   })
 
-  test('the menu has a button for each action that declares one, and a failure is shown', async () => {
+  test('the menu has a button for each action that declares one, and a failure is shown', ONE_BROWSER, async () => {
     const box = await sandbox(() => never)
     const { page } = await openSession(box)
     const choose = (name) => page.push('Session details').then(() => page.push(name))
@@ -259,7 +259,7 @@ describe('writing', () => {
     await page.shows('got one\ntwo')
   })
 
-  test('Stop in one tab hands queued text back to the tab that wrote it, once', async () => {
+  test('Stop in one tab hands queued text back to the tab that wrote it, once', ONE_BROWSER, async () => {
     const box = await sandbox(() => never)
     const { api, path, page: first } = await openSession(box)
     const second = await visit(linkTo(api.url, path), first.context())
@@ -288,7 +288,7 @@ describe('writing', () => {
     await expect.poll(() => next.draft.inputValue()).toBe('not lost')
   })
 
-  test('after a failure the queue waits, and both outlast a reload', async () => {
+  test('after a failure the queue waits, and both outlast a reload', ONE_BROWSER, async () => {
     const held = gate()
     const box = await sandbox(() => held.until.then(() => ({ status: 400 })))
     const { page } = await openSession(box)
@@ -330,7 +330,7 @@ describe('questions', () => {
     expect(box.model.last.results[1]).toContain('not b')
   })
 
-  test('a command says that it goes on out of sight, and every rule shows', async () => {
+  test('a command says that it goes on out of sight, and every rule shows', ONE_BROWSER, async () => {
     const box = await sandbox(call('bash', { command: `touch a${'\n'.repeat(40)}rm -rf docs` }))
     const { page } = await openSession(box, PHONE)
     await page.send('go')
@@ -344,7 +344,7 @@ describe('questions', () => {
     await page.getByText('More below').waitFor({ state: 'hidden' })
   })
 
-  test('a lasting yes adds the rule as it was edited', async () => {
+  test('a lasting yes adds the rule as it was edited', ONE_BROWSER, async () => {
     const box = await sandbox({ calls: [touch('a')] }, call('bash', { command: 'mkdir b' }))
     const { page } = await openSession(box)
     await page.send('go')
@@ -379,7 +379,7 @@ describe('questions', () => {
     await page.shows('chose x+z')
   })
 
-  test('a plan is accepted, and its turn is rewound', async () => {
+  test('a plan is accepted, and its turn is rewound', ONE_BROWSER, async () => {
     const box = await sandbox(
       '## Plan\n\n1. Write the notes.',
       call('write', { path: 'notes.md', content: 'n' }),
@@ -401,42 +401,50 @@ describe('questions', () => {
     await expect.poll(() => page.draft.inputValue()).not.toBe('')
   })
 
-  test("an earlier turn's files are undone from the list of turns, and the conversation stays", async () => {
-    const box = await sandbox(
-      ...['one', 'two'].flatMap((path) => [call('write', { path, content: '' }), `Wrote ${path}.`]),
-    )
-    const { page } = await openSession(box, PHONE)
-    for (const name of ['one', 'two']) {
-      await page.send(`write ${name}`)
-      await page.shows(`Wrote ${name}.`)
-    }
-    await page.send('/rewind')
-    await page.getByRole('option', { name: /write one/ }).click()
-    await page.push('Choose')
-    await page.push("Undo only this turn's files, and keep the later turns")
-    await page.shows('Took back the files of "write one"')
-    expect([box.exists('one'), box.exists('two')]).toEqual([false, true])
-    expect(await page.transcript()).toContain('Wrote one.')
-  })
+  test(
+    "an earlier turn's files are undone from the list of turns, and the conversation stays",
+    ONE_BROWSER,
+    async () => {
+      const box = await sandbox(
+        ...['one', 'two'].flatMap((path) => [call('write', { path, content: '' }), `Wrote ${path}.`]),
+      )
+      const { page } = await openSession(box, PHONE)
+      for (const name of ['one', 'two']) {
+        await page.send(`write ${name}`)
+        await page.shows(`Wrote ${name}.`)
+      }
+      await page.send('/rewind')
+      await page.getByRole('option', { name: /write one/ }).click()
+      await page.push('Choose')
+      await page.push("Undo only this turn's files, and keep the later turns")
+      await page.shows('Took back the files of "write one"')
+      expect([box.exists('one'), box.exists('two')]).toEqual([false, true])
+      expect(await page.transcript()).toContain('Wrote one.')
+    },
+  )
 
-  test('a goal is paused, resumed and cancelled from its details, which then drop the blocker', async () => {
-    const held = gate()
-    const box = await sandbox({ ...call('glob', { pattern: '*' }), until: held.until })
-    box.model.otherwise = call('update_goal', { status: 'blocked', blocker: 'No database.' })
-    const { page } = await openSession(box, PHONE)
-    await page.send('/goal Migrate it')
-    await page.push('Goal: active')
-    await page.push('Pause the goal')
-    await page.shows('/goal --pause')
-    held.open()
-    await page.push('Goal: paused')
-    await page.push('Resume the goal')
-    await page.push('Goal: blocked')
-    await page.getByRole('dialog').getByText('No database.').waitFor()
-    await page.push('Cancel the goal')
-    await page.push('Goal: cancelled')
-    expect(await page.getByRole('dialog').textContent()).not.toContain('No database.')
-  })
+  test(
+    'a goal is paused, resumed and cancelled from its details, which then drop the blocker',
+    ONE_BROWSER,
+    async () => {
+      const held = gate()
+      const box = await sandbox({ ...call('glob', { pattern: '*' }), until: held.until })
+      box.model.otherwise = call('update_goal', { status: 'blocked', blocker: 'No database.' })
+      const { page } = await openSession(box, PHONE)
+      await page.send('/goal Migrate it')
+      await page.push('Goal: active')
+      await page.push('Pause the goal')
+      await page.shows('/goal --pause')
+      held.open()
+      await page.push('Goal: paused')
+      await page.push('Resume the goal')
+      await page.push('Goal: blocked')
+      await page.getByRole('dialog').getByText('No database.').waitFor()
+      await page.push('Cancel the goal')
+      await page.push('Goal: cancelled')
+      expect(await page.getByRole('dialog').textContent()).not.toContain('No database.')
+    },
+  )
 })
 
 describe('the changes', () => {
@@ -484,7 +492,7 @@ describe('the changes', () => {
     await page.button('Send 1 comment').waitFor({ state: 'hidden' })
   })
 
-  test('a revert of a file that has changed since is refused', async () => {
+  test('a revert of a file that has changed since is refused', ONE_BROWSER, async () => {
     const { box, page } = await withChanges()
     await page.follow('Changes')
     await page.follow('Uncommitted')
@@ -521,7 +529,7 @@ describe('the changes', () => {
   })
 })
 
-test('a command that is refused is back in the message box', async () => {
+test('a command that is refused is back in the message box', ONE_BROWSER, async () => {
   const { page } = await openSession(await sandbox())
   const text = '/goal --budget 10kk -- a long objective'
   await page.send(text)

@@ -6,6 +6,9 @@ import { TOKEN } from './serve.js'
 
 export const IS_FIREFOX = process.env.RILLE_BROWSER === 'firefox'
 
+/** For a test of what the page does with the gateway's answers, which is the same in any browser. */
+export const ONE_BROWSER = { skip: IS_FIREFOX }
+
 export const DESK = { viewport: { width: 1280, height: 800 } }
 export const PHONE = { viewport: { width: 360, height: 640 }, ...(!IS_FIREFOX && { hasTouch: true, isMobile: true }) }
 
