@@ -1,6 +1,6 @@
 import { chmodSync, rmSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
-import { committed, confined, diverge, identify, kept, PAUSE, SANDBOX, subjects } from '../support/git.js'
+import { committed, confined, diverge, identify, kept, NEWER_GIT, PAUSE, SANDBOX, subjects } from '../support/git.js'
 import { loopback } from '../support/loopback.js'
 import { bash } from '../support/model.js'
 import { sandbox } from '../support/sandbox.js'
@@ -274,8 +274,8 @@ describe('a commit works in', () => {
     ])
   })
 
-  test.runIf(process.env.RILLE_TEST_GIT)('a repository with reftable', async () => {
-    const box = await committed()
+  test.runIf(NEWER_GIT)('a repository with reftable', async () => {
+    const box = await committed({ git: NEWER_GIT })
     box.git('refs migrate --ref-format=reftable')
     diverge(box)
     box.write({ b: 'mine\n' })
@@ -290,8 +290,8 @@ describe('a commit works in', () => {
     ])
   })
 
-  test.runIf(process.env.RILLE_TEST_GIT)('a repository with LFS', async () => {
-    const box = await committed()
+  test.runIf(NEWER_GIT)('a repository with LFS', async () => {
+    const box = await committed({ git: NEWER_GIT })
     box.git('lfs install --local')
     box.git('lfs track *.bin')
     box.write({ 'old.bin': 'old' })

@@ -4,11 +4,12 @@ import { sandbox } from './sandbox.js'
 
 export const SANDBOX = ['--mode', 'sandbox']
 
-/** A checkout with one commit, of the files `a` and `b`, whose config says who commits. */
-export async function committed() {
+/** The folder of a git that has reftable and LFS. */
+export const NEWER_GIT = process.env.RILLE_TEST_GIT
+
+/** A checkout with one commit, of the files `a` and `b`, whose config says who commits. `other` is another git's folder. */
+export async function committed({ git: other } = {}) {
   const box = await sandbox()
-  // RILLE_TEST_GIT names the folder of another git, such as one that has reftable and LFS.
-  const other = process.env.RILLE_TEST_GIT
   if (other) {
     const config = box.config.bind(box)
     box.env.PATH = `${other}:${box.env.PATH}`

@@ -156,7 +156,8 @@ def solve(home):
 def fall_short(home):
     """The image has Rille, and a config.lua chooses the model."""
     for name in ["dist", "lua", "defaults"]:
-        shutil.copytree(ROOT / name, home / "shared" / name)
+        # Other tests may be writing to the cache.
+        shutil.copytree(ROOT / name, home / "shared" / name, ignore=shutil.ignore_patterns(".cache"))
     shutil.copytree(ROOT / "node_modules/@vscode", home / "shared/node_modules/@vscode")
     (program := home / "shared/bin/rille").parent.mkdir()
     program.write_text(f'#!/bin/sh\nexec {Path(NODE).resolve()} {home}/shared/dist/rille.cjs "$@"\n')
