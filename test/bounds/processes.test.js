@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { runCapped } from '../support/capped.js'
+import { hasten } from '../support/clock.js'
 import { call, never } from '../support/model.js'
 import { isRunning, onCleanUp, sandbox } from '../support/sandbox.js'
 
@@ -80,6 +81,8 @@ test('200 searches at once take turns', async () => {
 
 test('150 jobs take turns, and meanwhile a command and a search run', async () => {
   const box = await sandbox()
+  // Each start waits half a second for the job's first output.
+  hasten(box)
   const [gate, log] = [box.path('~/gate'), box.path('~/log')]
   const command = `until test -e ${gate}; do sleep 1; done; echo >> ${log}`
   box.write({ 'a.txt': 'needle\n', '~/log': '' })
@@ -92,5 +95,4 @@ test('150 jobs take turns, and meanwhile a command and a search run', async () =
   expect((await withFewDescriptors(box)).status).toBe(0)
   expect(box.model.last.results.slice(150)).toEqual(['a.txt\n1:needle', expect.stringContaining('stopped'), 'all'])
   expect(box.read('~/log')).toHaveLength(149)
-  // Each start waits half a second for the job's first output.
 }, 180_000)

@@ -7,7 +7,7 @@ const PROBE = `process.on('exit', () => require('node:fs').writeFileSync(process
 export async function runCapped(box, args, { megabytes = 400, seconds = 20, descriptors } = {}) {
   box.write({ '~/peak.cjs': PROBE })
   const limits = `ulimit -c 0; ulimit -t ${seconds}; ${descriptors ? `ulimit -n ${descriptors};` : ''} exec "$@"`
-  const env = { NODE_OPTIONS: `--require ${box.path('~/peak.cjs')}` }
+  const env = { NODE_OPTIONS: `${box.env.NODE_OPTIONS ?? ''} --require ${box.path('~/peak.cjs')}` }
   const { child, done } = box.start(args, { wrapper: ['sh', '-c', limits, 'sh'], env })
   let peak = 0
   const watch = setInterval(() => {

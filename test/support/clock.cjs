@@ -22,16 +22,24 @@ const { setTimeout, clearTimeout } = globalThis
 /** Each long timer that is pending, with its `due` time and how to `fire` it. */
 const timers = new Map()
 
+const cleared = new WeakSet()
+
 function setLongTimeout(run, ms, ...args) {
+  let hadRef = false
+  // The real timer is only disarmed, since `refresh` starts one anew that has fired, but not one that was cleared.
   const fire = () => {
-    globalThis.clearTimeout(timer)
+    if (!timers.delete(timer)) return
+    hadRef = timer.hasRef()
+    timer.unref()
     run(...args)
   }
   const timer = setTimeout(fire, ms)
   const { refresh } = timer
   timers.set(timer, { due: Date.now() + ms, fire })
   timer.refresh = () => {
-    if (timers.has(timer)) timers.get(timer).due = Date.now() + ms
+    if (cleared.has(timer)) return timer
+    if (!timers.has(timer) && hadRef) timer.ref()
+    timers.set(timer, { due: Date.now() + ms, fire })
     return refresh.call(timer)
   }
   return timer
@@ -43,6 +51,7 @@ globalThis.setTimeout = Object.assign(
 )
 globalThis.clearTimeout = (timer) => {
   timers.delete(timer)
+  if (timer instanceof Object) cleared.add(timer)
   clearTimeout(timer)
 }
 

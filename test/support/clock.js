@@ -62,3 +62,10 @@ export function movableClock(box) {
   })
   return clock
 }
+
+/** Makes the wall clock of a sandbox's Rilles run about twenty times as fast. Timers keep their pace. */
+export function hasten(box) {
+  const clock = movableClock(box)
+  const ticks = setInterval(() => clock.advance(500), 25)
+  onCleanUp(() => clearInterval(ticks))
+}

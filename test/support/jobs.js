@@ -15,7 +15,8 @@ export function drive(box, steps) {
     if (rest[0] instanceof RegExp) rest.shift()
     if (rest.length === 0) return 'Done.'
     box.model.reply(next)
-    return rest.shift()
+    const step = rest.shift()
+    return typeof step === 'function' ? step(request) : step
   }
   box.model.reply(next)
 }

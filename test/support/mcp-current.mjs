@@ -1,5 +1,5 @@
 // An MCP server that refuses every revision before 2026-07-28. Its argument is `stdio`, or `http` to print its address.
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { serve } from '@hono/node-server'
 import { createMcpHandler, inputRequired, McpServer } from '@modelcontextprotocol/server'
@@ -29,7 +29,7 @@ function build() {
         method: 'notifications/progress',
         params: { progressToken: _meta.progressToken, progress, total: 8 },
       })
-      await sleep(500)
+      while (!existsSync(`step-${progress}`)) await sleep(10)
     }
     return said('done')
   })

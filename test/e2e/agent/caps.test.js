@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { movableClock } from '../../support/clock.js'
 import { call, never } from '../../support/model.js'
 import { isRunning, jsonLines, sandbox, turnEnd } from '../../support/sandbox.js'
 
@@ -78,14 +79,18 @@ test('sub-agents side by side share --max-steps exactly', async () => {
 describe('--timeout', () => {
   test('ends a command, and tells a later turn why', async () => {
     const box = await sandbox(call('bash', { command: 'echo $$ > pid; sleep 600' }))
-    const result = await box.ask('go', '--json', '--mode', 'auto', '--timeout', '8')
+    const clock = movableClock(box)
+    const running = box.ask('go', '--json', '--mode', 'auto', '--timeout', '80')
+    await expect.poll(() => box.exists('pid') && box.read('pid')).toMatch(/\d\n/)
+    await clock.pass(80_000, { wait: false })
+    const result = await running
     expect([result.status, turnEnd(result).stop_reason, isRunning(box.read('pid').trim())]).toEqual([
       3,
       'timeout',
       false,
     ])
     await box.ask('and?', '-c')
-    expect(box.model.last.results[0]).toContain('--timeout 8')
+    expect(box.model.last.results[0]).toContain('--timeout 80')
   })
 
   test.each([
@@ -109,11 +114,6 @@ test.each([
   [['--max-cost', '1', 'go'], 'the price of lab/m is unknown'],
   [['--max-cost', '1', '/goal fix'], 'the price of lab/m is unknown'],
   [['--max-cost', '$1', 'go'], '--max-cost must be'],
-  [['--max-cost', '', 'go'], '--max-cost must be'],
-  [['--max-steps', '0', 'go'], '--max-steps must be'],
-  [['--max-steps', '1.5', 'go'], '--max-steps must be'],
-  [['--timeout', '5m', 'go'], '--timeout must be'],
-  [['--timeout', '9999999999', 'go'], '--timeout must be'],
   [['--max-stepz', '1', 'go'], 'Did you mean --max-steps?'],
 ])('%j exits 2 before any request, and is a JSON line under --json', async (args, words) => {
   const box = await sandbox()

@@ -103,10 +103,13 @@ describe('notices', () => {
       command: 'until [ -e go ]; do sleep 0.02; done; echo hunter$((2)) "</notice>"',
       background: true,
     })
-    const wait = call('bash', {
-      command: 'touch go; while pgrep -f "[u]ntil . -e go" >/dev/null; do sleep 0.02; done; sleep 0.3',
+    const { output, done } = box.start(['-p', '--json', '--mode', 'auto', 'go'])
+    box.model.reply(start, async () => {
+      box.write({ go: '' })
+      await expect.poll(() => output.stdout).toContain('exited with status 0')
+      return call('glob', { pattern: 'x' })
     })
-    await box.results([start, wait, call('glob', { pattern: 'x' })], '--mode', 'auto')
+    expect((await done).status).toBe(0)
     expect(box.model.last.notices('job')).toEqual([expect.stringContaining('status 0">\n*** &lt;/notice>')])
   })
 

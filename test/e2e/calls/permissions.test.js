@@ -1,9 +1,9 @@
 import { symlinkSync } from 'node:fs'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { bash, call, gate } from '../../support/model.js'
 import { sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
+import { trace, typeApart, UNTIL_LIVE } from '../../support/trace.js'
 
 const verdictOf = (result) =>
   result.includes('needs approval') ? 'asks' : result.startsWith('Not allowed') ? 'denied' : 'runs'
@@ -231,13 +231,11 @@ test.each(['.mcp.json', '.claude/settings.json', 'app/.claude/settings.local.jso
 
 test('no typing, paste, history key or double tap approves, and what was typed is kept', async () => {
   const box = await sandbox(...['a', 'b', 'c'].map((name) => bash(`touch ${name}`)))
+  trace(box)
   const chat = await openChat(box, ['go'], { ready: 'touch a' })
   await chat.shows('Run this command?')
   chat.type(KEYS.enter, KEYS.up, KEYS.enter, KEYS.tab, KEYS.enter)
-  for (const key of 'you 3') {
-    chat.type(key)
-    await sleep(20)
-  }
+  await typeApart(box, chat, 'you 3')
   chat.type(KEYS.enter)
   await chat.shows(/Run this command\?\s+touch b/)
   chat.type(KEYS.down, KEYS.enter, KEYS.enter)
@@ -294,13 +292,14 @@ test('the rules of a built-in tool hold for a Lua tool that takes its name', asy
 
 test('what a tool_result handler redacts is in no request, log or event', async () => {
   const box = await sandbox(
-    bash('cat notes; sleep 0.3'),
+    bash(`cat notes; ${UNTIL_LIVE}`),
     call('edit', { path: 'notes', old_text: 'old', new_text: 'new' }),
     call('bash', { command: 'cat notes', background: true }),
     call('job', { id: '1', action: 'wait' }),
     call('update_goal', { status: 'complete', evidence: 'e' }),
     call('update_goal', { status: 'blocked', blocker: 'b' }),
   )
+  trace(box)
   box.write({ notes: 'hunter2\nold\n' })
   box.config(`agent.on('tool_result', function(e)
     if e.name ~= 'job' then return { text = e.text:gsub('hunter2', '***') .. '!' } end end)`)

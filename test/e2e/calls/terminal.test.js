@@ -5,10 +5,12 @@ import { gateway } from '../../support/gateway.js'
 import { drive, tty, wait, write } from '../../support/jobs.js'
 import { bash, call, never } from '../../support/model.js'
 import { isRunning, onCleanUp, ROOT, sandbox } from '../../support/sandbox.js'
+import { trace, UNTIL_AWAITED, UNTIL_POLLED } from '../../support/trace.js'
 
 const AUTO = ['--mode', 'auto']
 const SHELL = "PS1='ready> ' bash --norc"
-const UNTIL_GO = 'echo early; until [ -e ../go ]; do sleep 0.02; done; sleep 0.5; echo late | tee made.txt'
+const UNTIL_GO = 'until [ -e ../go ]; do sleep 0.02; done'
+const slow = (waiting) => `echo early; ${waiting}; echo late | tee made.txt`
 
 async function session(box) {
   const api = await gateway(box)
@@ -126,7 +128,12 @@ describe("the model's input", () => {
 
   test('is undone with its turn, even where it takes effect later', async () => {
     const box = await sandbox()
-    drive(box, [tty(SHELL), /ready>/, write('sleep 1; echo a > made.txt; exit\n'), wait()])
+    trace(box)
+    const release = () => {
+      box.write({ '~/trace': '', '../go': '' })
+      return wait()
+    }
+    drive(box, [tty(SHELL), /ready>/, write(`${UNTIL_GO}; ${UNTIL_POLLED}; echo a > made.txt; exit\n`), release])
     await box.ask('go', ...AUTO)
     expect(box.exists('made.txt')).toBe(true)
     await box.ask('/undo', '-c')
@@ -149,7 +156,7 @@ describe("the model's input", () => {
 
 describe('a slow command', () => {
   test('becomes a job on request', async () => {
-    const box = await sandbox(bash(`echo started; touch ../began; ${UNTIL_GO}`), 'Later.')
+    const box = await sandbox(bash(`echo started; touch ../began; ${slow(UNTIL_GO)}`), 'Later.')
     const { act, say } = await session(box)
     expect(await act('background_command')).toBe(false)
     const turn = say('go')
@@ -163,13 +170,10 @@ describe('a slow command', () => {
 
   test('becomes a job in time, which a headless run waits for and /undo takes back', async () => {
     const box = await sandbox()
-    const finish = () => {
-      box.write({ '../go': '' })
-      return 'It is running.'
-    }
-    box.model.reply(bash(UNTIL_GO), finish, 'Done.')
-    const env = { NODE_OPTIONS: `--require "${join(ROOT, 'test/support/short-foreground.cjs')}"` }
-    expect((await box.run(['-p', ...AUTO, 'go'], { env })).stdout).toContain('Done.')
+    box.model.reply(bash(slow(UNTIL_AWAITED)), 'It is running.', 'Done.')
+    box.env.NODE_OPTIONS = `--require "${join(ROOT, 'test/support/short-foreground.cjs')}"`
+    trace(box)
+    expect((await box.ask('go', ...AUTO)).stdout).toContain('Done.')
     expect(box.model.last.notices('job').join()).toContain('late\n')
     await box.ask('/undo', '-c')
     expect(box.exists('made.txt')).toBe(false)

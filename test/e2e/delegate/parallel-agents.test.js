@@ -38,7 +38,7 @@ describe('the tasks of one reply', () => {
   })
 
   test('take turns where one writes, so a reader sees what was written before it', async () => {
-    const write = (content) => call('bash', { command: `sleep 0.2; echo ${content} >> log` })
+    const write = (content) => call('bash', { command: `echo ${content} >> log` })
     const box = await boxWith({
       go: [tasks({ prompt: 'a' }, { prompt: 'b' }, explore('c'))],
       a: [write('a1'), write('a2')],
@@ -47,6 +47,7 @@ describe('the tasks of one reply', () => {
     })
     await box.ask('go', '--mode', 'auto')
     expect(box.of('c').at(-1).results).toEqual(['a1\na2\nb\n'])
+    expect(box.model.requests.map(({ said }) => said[0]).join(' ')).toBe('go a a a b b c c go')
     await box.ask('/undo', '-c')
     expect(box.exists('log')).toBe(false)
   })

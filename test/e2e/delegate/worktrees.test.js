@@ -59,9 +59,10 @@ test('agents run side by side, their edits to one file are merged and shown, and
   const before = treeOf(box.cwd)
   const [one, two] = [gate(), gate()]
   const meet = (own, other, reply) => () => own.open() ?? other.until.then(() => reply)
+  const afterFirst = `until [ -e ${box.path('a')} ]; do sleep 0.02; done`
   delegate(box, {
     first: [meet(one, two, bash('sed -i s/1/one/ f; echo a > a'))],
-    second: [meet(two, one, call('edit', { path: 'f', old_text: '9', new_text: 'nine' })), bash('sleep 0.5')],
+    second: [meet(two, one, call('edit', { path: 'f', old_text: '9', new_text: 'nine' })), bash(afterFirst)],
   })
   const events = jsonLines((await box.ask('go', '--json', ...AUTO)).stdout)
   expect([box.read('f'), box.read('a'), isClean(box)]).toEqual([

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { call, gate, never } from '../../support/model.js'
 import { sandbox, skill } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
+import { trace, typeApart } from '../../support/trace.js'
 
 const { ctrl, enter } = KEYS
 const expectDraft = (chat, text) => expect.poll(() => chat.draft).toBe(text)
@@ -30,8 +30,9 @@ describe('the editor', () => {
 
   test('takes a paste split across reads as one draft, and folds a long one', async () => {
     const box = await sandbox()
+    trace(box)
     const chat = await openChat(box)
-    for (const piece of ['\x1b[2', '00~a\r', 'b\x1b[20', '1~']) await sleep(20, chat.type(piece))
+    await typeApart(box, chat, ['\x1b[2', '00~a\r', 'b\x1b[20', '1~'])
     await expectDraft(chat, 'a\nb')
     const long = 'a line of the paste\n'.repeat(50_000)
     chat.type(KEYS.paste(long), '.')
@@ -96,8 +97,12 @@ describe('completion', () => {
     })
     const chat = await openChat(box)
     chat.type('/')
-    while (!chat.text.includes('› /zap')) {
-      await sleep(20, chat.type(KEYS.down))
+    const selected = () => /› \/\S+/.exec(chat.text)?.[0]
+    await chat.until(selected, 'listed the commands')
+    while (selected() !== '› /zap') {
+      const before = selected()
+      chat.type(KEYS.down)
+      await chat.until(() => ![before, undefined].includes(selected()), `left ${before}`)
       expect(chat.text).not.toContain('aardvark')
     }
     expect(chat.text).toMatch(/\/zap +\[file\] +Zaps/)

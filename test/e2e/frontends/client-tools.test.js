@@ -1,5 +1,5 @@
 import { Client } from 'rille/client'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { call, gate, never } from '../../support/model.js'
 import { relay } from '../../support/relay.js'
 import { isRunning, onCleanUp, sandbox } from '../../support/sandbox.js'
@@ -80,9 +80,12 @@ test('a call outlives a broken connection and runs once, and Stop aborts one', a
   const session = await clientOf(link).createSession({ tools: [waiting('wait', held.until), waiting('hang', never)] })
   const running = await session.send('go')
   await expect.poll(() => signals).toHaveLength(1)
+  const { mock, mockRestore } = vi.spyOn(globalThis, 'fetch')
+  onCleanUp(mockRestore)
   link.cut()
   held.open()
-  await new Promise((resolve) => setTimeout(resolve, 100))
+  const delivery = () => mock.settledResults[mock.calls.findIndex(([url]) => String(url).endsWith('/results'))]
+  await expect.poll(delivery).toMatchObject({ type: 'rejected' })
   link.isDown = false
   await expect.poll(() => box.model.last.results).toEqual(['waited'])
   await expect.poll(() => signals).toHaveLength(2)

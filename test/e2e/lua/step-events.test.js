@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { bash, call } from '../../support/model.js'
 import { jsonLines, sandbox, turnEnd } from '../../support/sandbox.js'
+import { trace, UNTIL_LIVE } from '../../support/trace.js'
 
 const glob = call('glob', { pattern: '*' })
 const record = (event, rest = '') =>
@@ -114,8 +115,8 @@ describe('a handler that is limited to some tools', () => {
   })
 
   test.each(['bash', 'deploy'])('holds back the live output of its own, and of what that runs: %s', async (tool) => {
-    // Only a command that lasts has live output.
-    const box = await sandbox(call(tool, { command: 'echo hi; sleep 0.3' }))
+    const box = await sandbox(call(tool, { command: `echo hi; ${UNTIL_LIVE}` }))
+    trace(box)
     box.config(`agent.add_tool { name = 'deploy', description = 'd', parameters = { properties = { command = { type = 'string' } } },
       run = function(args) return agent.call_tool('bash', args) end }\n${redacting(`'${tool}'`)}`)
     const run = await box.ask('go', '--json', '--mode', 'auto')

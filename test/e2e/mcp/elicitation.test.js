@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { standInBrowser } from '../../support/browser.js'
+import { movableClock } from '../../support/clock.js'
 import { editor } from '../../support/editor.js'
 import { gateway } from '../../support/gateway.js'
 import { addKit } from '../../support/mcp-eras.js'
@@ -12,6 +12,7 @@ const form = (properties, required = Object.keys(properties)) => ({
   message: 'Who is coming?',
   requestedSchema: { type: 'object', properties, required },
 })
+const TIMEOUT_MS = 20_000
 const NAME = form({ name: { type: 'string' } })
 const PAGE = { mode: 'url', message: 'Sign the list.', url: `http://127.0.0.1:1/sign?key=${'k'.repeat(150)}&end` }
 const answersOf = (box) => box.model.last.results.map((text) => JSON.parse(text))
@@ -49,11 +50,12 @@ describe.each(['old', 'stdio', 'http'])('elicitation by a server of the kind %s'
       note: { type: 'string' },
     }
     const box = await sandbox(call('kit__ask', form(fields, ['mail', 'guests', 'stays', 'meals'])))
-    await addKit(box, kind, 'timeout_ms = 3000')
+    await addKit(box, kind, `timeout_ms = ${TIMEOUT_MS}`)
+    const clock = movableClock(box)
     const { next, reply, answer, sees } = await onGateway(box)
     const first = await next()
     expect(first).toMatchObject({ title: 'The MCP server kit has a question', deliberate: true })
-    await sleep(3200)
+    await clock.pass(TIMEOUT_MS)
     await reply(first, 'Answer')
     await answer('')
     expect((await answer('nobody')).title).toBe('The MCP server kit asks for Your address: it needs a value.')
@@ -131,12 +133,15 @@ test('an editor answers a form', async () => {
 
 test('an old server that demands a visit is called again after it, and the timeout resumes after an answer', async () => {
   const box = await sandbox(call('kit__demand', PAGE), call('kit__hang', NAME))
-  await addKit(box, 'old', 'timeout_ms = 3000')
+  await addKit(box, 'old', `timeout_ms = ${TIMEOUT_MS}`)
+  const clock = movableClock(box)
   const { answer, next, reply, sees } = await onGateway(box)
   await answer('I have finished there')
   const question = await next()
-  await sleep(3200)
-  await reply(question, 'Decline')
+  await clock.pass(TIMEOUT_MS)
+  expect((await reply(question, 'Decline')).status).toBeLessThan(300)
+  await sees({ type: 'question.closed', id: question.id })
+  await clock.pass(TIMEOUT_MS)
   await sees({ type: 'turn.end' })
-  expect(box.model.last.results).toEqual(['"let in"', 'The MCP server kit did not answer within 3.0s'])
+  expect(box.model.last.results).toEqual(['"let in"', 'The MCP server kit did not answer within 20.0s'])
 })

@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs'
 import { json } from 'node:stream/consumers'
 import { describe, expect, test } from 'vitest'
+import { movableClock } from '../../support/clock.js'
 import { TRUSTED } from '../../support/imports.js'
 import { loopback } from '../../support/loopback.js'
 import { addKit, CURRENT, serveCurrent } from '../../support/mcp-eras.js'
@@ -22,12 +23,19 @@ describe.each(['stdio', 'http'])('a server that speaks only 2026-07-28, over %s'
 
   test('progress extends a call, and silence or Esc cancels it', async () => {
     const box = await sandbox(call('kit__slow'), call('kit__hang'), 'Over.', call('kit__hang'))
-    await addKit(box, kind, 'timeout_ms = 3000')
+    await addKit(box, kind, 'timeout_ms = 20000')
+    const clock = movableClock(box)
     const chat = await openChat(box)
     chat.send('go')
-    await chat.shows('of 8')
+    for (let step = 1; step <= 8; step++) {
+      await chat.shows(`${step} of 8`)
+      await clock.pass(5000)
+      box.write({ [`step-${step}`]: '' })
+    }
+    await expect.poll(() => box.read('server.log')).toContain('hanging')
+    await clock.pass(20_000, { wait: false })
     await chat.settlesOn('Over.')
-    expect(box.model.last.results).toEqual(['done', 'The MCP server kit did not answer within 3.0s'])
+    expect(box.model.last.results).toEqual(['done', 'The MCP server kit did not answer within 20.0s'])
     chat.send('again')
     await expect.poll(() => box.read('server.log')).toBe('started\nhanging\ncancelled\nhanging\n')
     chat.type(KEYS.escape)

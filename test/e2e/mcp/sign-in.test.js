@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { consent, copied, standInBrowser } from '../../support/browser.js'
+import { lockSeekers } from '../../support/locks.js'
 import { freePort } from '../../support/loopback.js'
 import { guardedServer } from '../../support/mcp-oauth.js'
 import { call } from '../../support/model.js'
@@ -75,7 +75,8 @@ test('a 401 gets one refresh, which calls and Rilles share, and a revoked sign-i
   const { box, service, signIn, use } = await guardedBox()
   await signIn()
   service.dropAccessTokens()
-  service.afterRefresh = () => sleep(1000)
+  const seekers = lockSeekers(box)
+  service.afterRefresh = () => expect.poll(() => seekers.size).toBe(3)
   const runs = await Promise.all([1, 2, 3].map(() => box.run(['check'])))
   for (const { stdout } of runs) expect(stdout).toContain('far: ready')
   expect(service.refreshes).toBe(1)

@@ -48,12 +48,6 @@ test('pings are a sign of life', async () => {
   expect((await box.ask('go')).stdout).toBe('Hi.\n')
 })
 
-test.each([529, 503])('ten seconds of %i are outlasted', { timeout: 40_000 }, async (status) => {
-  const box = await sandbox()
-  box.model.otherwise = ({ at }) => (at - box.model.requests[0].at < 10_000 ? { status } : 'Back.')
-  expect([(await box.ask('go')).stdout, box.model.requests.length]).toEqual(['Back.\n', 4])
-})
-
 test.each([
   ['Country, region, or territory not supported', false],
   ['Your API key lacks permission', true],

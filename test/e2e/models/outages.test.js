@@ -33,6 +33,18 @@ async function hurried(box, prompt, { clock = movableClock(box), onRetry } = {})
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0)
 
+test.each([529, 503])('ten seconds of %i are outlasted', async (status) => {
+  const box = await sandbox()
+  const clock = movableClock(box)
+  let began
+  box.model.otherwise = () => {
+    began ??= clock.now()
+    return clock.now() - began < 10_000 ? { status } : 'Back.'
+  }
+  const { end } = await hurried(box, 'go', { clock })
+  expect([end.reply, box.model.requests.length]).toEqual(['Back.', 4])
+})
+
 /** A port in front of the model, which can be closed and opened again. */
 async function network(box) {
   const target = new URL(box.model.url).port

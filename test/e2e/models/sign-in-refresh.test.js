@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { PLAN_FILE, signedIn } from '../../support/chatgpt.js'
+import { lockSeekers } from '../../support/locks.js'
 import { call, gate, never } from '../../support/model.js'
 import { json, SECRET } from '../../support/oauth.js'
 
@@ -73,8 +74,8 @@ test.each(['has expired', 'meets a 401'])('four Rilles share one refresh of a to
   const { box, service, age } = await signedIn()
   if (cause === 'has expired') age()
   else service.dropAccessTokens()
-  // Long enough for the others to want one too.
-  service.afterRefresh = () => sleep(1500)
+  const seekers = lockSeekers(box)
+  service.afterRefresh = () => expect.poll(() => seekers.size).toBe(4)
   const runs = await Promise.all([1, 2, 3, 4].map((number) => box.ask(`hi ${number}`)))
   expect(runs).toMatchObject([DONE, DONE, DONE, DONE])
   expect(service.refreshes).toBe(1)
@@ -97,8 +98,13 @@ test.each([
 test('Ctrl+C in mid-refresh still saves the new tokens, even from a slow service', async () => {
   const { box, service, age } = await signedIn()
   age()
-  const { child, done } = box.start(['-p', 'hi'])
-  service.afterRefresh = () => child.kill('SIGINT') && sleep(4000)
+  const { child, output, done } = box.start(['-p', '--json', 'hi'])
+  service.afterRefresh = async () => {
+    child.kill('SIGINT')
+    await expect.poll(() => output.stdout).toMatch(/"status":"running".*"status":"idle"/s)
+    // The turn has stopped. This is the service's slowness, which must outlast any short wait at the exit.
+    await sleep(4000)
+  }
   expect((await done).status).toBe(130)
   expect(await box.ask('hi')).toMatchObject(DONE)
   expect(service.refreshes).toBe(1)
@@ -111,10 +117,11 @@ test('/logout waits for a refresh, which does not bring the sign-in back', async
   service.afterRefresh = () => until
   const turn = box.ask('hi')
   await expect.poll(() => service.refreshes).toBe(1)
-  const logout = box.ask('/logout chatgpt')
-  await sleep(1000)
+  const seekers = lockSeekers(box)
+  const logout = box.start(['-p', '/logout chatgpt'])
+  await expect.poll(() => seekers).toContain(logout.child.pid)
   open()
-  await Promise.all([turn, logout])
+  await Promise.all([turn, logout.done])
   expect([service.grants[0].isRevoked, box.read(PLAN_FILE).includes(SECRET)]).toEqual([true, false])
 })
 

@@ -22,7 +22,7 @@ test('a stored log gives the same items, with the same ids, as the live run did'
         { name: 'write', args: { path: 'a', content: 'A' } },
       ],
     },
-    call('bash', { command: 'echo live; sleep 0.2' }),
+    call('bash', { command: 'echo live; until [ -e ../go ]; do sleep 0.02; done' }),
     { status: 400 },
     { text: 'Cut', finish: 'length' },
     { status: 401 },
@@ -35,7 +35,11 @@ test('a stored log gives the same items, with the same ids, as the live run did'
   const served = await gateway(box, ['--mode', 'auto'])
   const path = await served.create()
   const { events, sees } = await served.subscribe(path)
-  for (const text of ['one', '!echo two; false', 'three', '/compact', '/goal Four']) await served.turn(path, text)
+  const first = served.turn(path, 'one')
+  await expect.poll(() => JSON.stringify(events)).toContain('"text":"live\\n"')
+  box.write({ '../go': '' })
+  await first
+  for (const text of ['!echo two; false', 'three', '/compact', '/goal Four']) await served.turn(path, text)
   for (const [text, isUnderWay] of [
     ['five', () => sees({ type: 'text.delta', text: 'Half a reply' })],
     ['six', () => expect.poll(() => box.model.requests).toHaveLength(10)],
