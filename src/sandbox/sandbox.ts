@@ -253,6 +253,8 @@ export class Sandbox {
       this.latest = await startInstance(plan, this.checkout.root, this.scratch, (host) => this.authorizeHost(host))
       this.instances.add(this.latest)
       await this.ports.add(this.latest)
+      // What the user has made during the start is not the doing of the command that waited for it.
+      rest.found = rest.confiner.find()
     }
     return { instance: this.latest, ...rest }
   }

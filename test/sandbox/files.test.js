@@ -96,10 +96,10 @@ test('hide takes globs and binds the file tools, and a file that asks cannot be 
   expect([box.model.last.raw.includes('SECRET'), box.read('package.json')]).toEqual([false, '{}'])
 })
 
-test.for([
+test.each([
   ['runs', false],
   ['waits for its sandbox to start', true],
-])("what the user's own ! command makes while a job %s is left alone", async ([, isHeld], context) => {
+])("what the user's own ! command makes while a job %s is left alone", async (_, isHeld) => {
   const box = await sandbox(() => {
     // The turn has a sandbox already. Only one more file to hide makes the job wait for another.
     if (isHeld) box.write({ '~/hold': '', '.env': '' })
@@ -121,9 +121,7 @@ test.for([
   await expect.poll(() => box.exists('began')).toBe(true)
   chat.send('next')
   await chat.shows(/Done\.|has appeared/)
-  expect(box.exists('mine/.git')).toBe(true)
-  context.skip(isHeld, 'A known fault: the protected paths are listed before the wait, so the job is blamed.')
-  expect(box.exists('.mcp.json')).toBe(true)
+  expect([box.exists('mine/.git'), box.exists('.mcp.json')]).toEqual([true, true])
   await chat.settlesOn('Done.')
 })
 
