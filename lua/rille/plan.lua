@@ -10,7 +10,7 @@ local HOLD = {
 -- The user's version of a plan, with the model's that it was made from.
 local EDITED = 'rille.plan.edited'
 local HOW_TO_END = '/plan --accept starts the work, and /plan --cancel stops planning.'
-local EDIT, REFUSE = 'Edit it in your editor', 'Refuse it, and stop planning'
+local REFUSE = 'Refuse it, and stop planning'
 
 local function is_planning() return (agent.get_hold() or {}).label == HOLD.label end
 
@@ -58,8 +58,14 @@ end
 
 ---@param plan string
 local function edit(plan)
-  local text, problem = agent.terminal.edit(edited_from(plan) or plan)
-  if not text then return agent.ui.notify(problem, 'error') end
+  local text, problem
+  if agent.ui.has_screen then
+    text, problem = agent.terminal.edit(edited_from(plan) or plan)
+  else
+    text = agent.ui.input('Edit the plan', edited_from(plan) or plan)
+  end
+  if problem then agent.ui.notify(problem, 'error') end
+  if not text then return end
   if not text:find '%S' then return agent.ui.notify('The edited plan was empty, so it is as it was.', 'warning') end
   agent.set_state(EDITED, text ~= plan:gsub('\n$', '') and { from = plan, text = text } or nil)
 end
@@ -68,15 +74,16 @@ end
 local function review(plan)
   local edited = edited_from(plan)
   local yes = ('Accept it, and start in the mode %s'):format(agent.get_hold().mode)
+  local change = agent.ui.has_screen and 'Edit it in your editor' or 'Edit it'
   local answer = agent.ui.ask(
     edited and 'Carry out the plan as you edited it?' or 'Carry out this plan? To have it changed, type an answer.',
-    agent.ui.has_screen and { yes, EDIT, REFUSE } or { yes, REFUSE }
+    agent.ui.has_windows and { yes, change, REFUSE } or { yes, REFUSE }
   )
   -- Another client may have chosen a mode in the meantime.
   if not is_planning() then return end
   if answer == yes then return accept(plan) end
   if answer == REFUSE then return finish 'The plan is refused.' end
-  if answer == EDIT then
+  if answer == change then
     edit(plan)
     return review(plan)
   end

@@ -69,10 +69,11 @@ interface Ends {
 
 /** Keeps a job's screen up to date, and sends it keys in the order they were typed. */
 export class TerminalLink {
+  /** The size that closing gives back. */
+  sizeBefore?: Size
   private unsent = ''
   private isSending = false
   private isOpen = true
-  private sizeBefore?: Size
   private size?: Size
   private resized: Promise<unknown> = Promise.resolve()
 

@@ -18,7 +18,7 @@ test("a phone types into a job's terminal in order, and keeps no password", asyn
   const box = await sandbox(bash('bash ask.sh', { tty: true }), 'Over to you.')
   box.write({ 'ask.sh': SCRIPT })
   box.config("agent.set_options { mode = 'auto' }")
-  const { page } = await openSession(box, PHONE)
+  const { api, path, page } = await openSession(box, PHONE)
   await page.send('go')
   await page.shows('Over to you.')
   await page.push('Session details')
@@ -48,6 +48,14 @@ test("a phone types into a job's terminal in order, and keeps no password", asyn
   await screen.getByText('Welcome').waitFor()
   expect(readFileSync(box.path('got'), 'utf8')).toBe('Ada hunter2')
   expect(`${await stored()} ${await screen.textContent()}`).not.toContain('hunter2')
+
+  const columns = async () => (await api.post(`${path}/actions/get_job_screen`, { id: '1' })).body.result.columns
+  expect(await columns()).toBeLessThan(60)
+  await page.reload()
+  await expect.poll(columns).toBeGreaterThan(60)
+  await page.push('Session details')
+  await page.push('Terminal of job 1: bash ask.sh')
+  await screen.getByText('Welcome').waitFor()
   await page.push('Ctrl+C')
   await page.shows('The job has ended.')
 })

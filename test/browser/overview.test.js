@@ -142,6 +142,11 @@ describe("a terminal's session", () => {
     await page.send('in the new one')
     await chat.settlesOn('Done.')
     expect(box.model.last.said).toEqual(['in the new one'])
+
+    const original = page.url()
+    await page.send('/fork')
+    await expect.poll(() => page.url()).not.toBe(original)
+    await page.shows('in the new one')
   })
 })
 

@@ -47,6 +47,12 @@ export class Connection {
     return this.call('POST', path, body, signal)
   }
 
+  /** A request that outlives the page that makes it. Nobody is left to hear the answer. */
+  beacon(path: string, body: object): void {
+    const headers = { 'content-type': 'application/json' }
+    this.request(path, { method: 'POST', headers, body: JSON.stringify(body), keepalive: true }).catch(() => {})
+  }
+
   async call<T>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<T> {
     const headers = body && { 'content-type': 'application/json', ...PATIENCE }
     const response = await this.request(path, { method, headers, body: JSON.stringify(body), signal })

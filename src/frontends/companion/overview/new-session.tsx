@@ -25,7 +25,8 @@ function recentCheckouts(): Summary[] {
 
 export function NewSession({ onClose }: { onClose(): void }): JSX.Element {
   const known = useMemo(recentCheckouts, [])
-  const cwd = useSignal(known[0]?.cwd ?? '')
+  // Work that was started in another task's worktree would land, or be cleared, with that task.
+  const cwd = useSignal(known.find(({ cwd }) => !cwd.includes('/rille/worktrees/'))?.cwd ?? '')
   const worktree = useSignal<string>()
   const { attempt, isBusy, problem } = useAttempt()
   // If the answer is lost, asking again for the same gives the session that was made.

@@ -45,6 +45,8 @@ function Note({ item, file, comments, writing, onDone }: NoteProps): JSX.Element
     writing.value++
     return () => void writing.value--
   }, [])
+  // The field grows, and the first comment brings up a bar that could cover it.
+  useEffect(() => void field.current?.form?.scrollIntoView({ block: 'nearest' }), [text.value])
   const places = useMemo(() => placesIn(file), [file])
   function write(value: string): void {
     const all = new Comments(comments.value)

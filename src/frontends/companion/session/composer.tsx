@@ -23,7 +23,11 @@ import { pickMode, pickModel } from './pickers.ts'
 function moveOn(open: OpenSession, text: string): boolean {
   const session = open.summary.value
   const command = /^\/(new|fork|resume|quit)\s*$/i.exec(text)?.[1]?.toLowerCase()
-  if (!session || !command || (session.open_in === 'terminal' && command !== 'quit')) return false
+  if (!session || !command) return false
+  if (session.open_in === 'terminal' && command !== 'quit') {
+    open.followsTerminal = true
+    return false
+  }
   if (command === 'new') void open.act(() => startSession({ cwd: session.cwd }))
   else if (command === 'fork')
     void open.act(async (s) => {

@@ -17,8 +17,10 @@ const SETTLE_MS = 500
 /** All that is below the transcript. */
 export function Dock({ open }: { open: OpenSession }): JSX.Element {
   const { session, questions, windows } = open.view.value
-  const [question] = questions
-  const top = windows.findLast(({ passive }) => !(passive && question))
+  // A question, such as a window's key asks, goes in front of the windows. An approval or a sub-agent's waits behind.
+  const inFront = windows.length > 0 ? questions.find(({ tool_call, agent }) => !tool_call && !agent) : undefined
+  const question = inFront ?? questions[0]
+  const top = inFront ? undefined : windows.findLast(({ passive }) => !(passive && question))
   const isSettling = useSignal(false)
   const isWatching = session?.view_only === true
   const dock = useRef<HTMLElement>(null)
@@ -47,10 +49,20 @@ export function Dock({ open }: { open: OpenSession }): JSX.Element {
     <footer ref={dock} class={`dock column${isSettling.value ? ' settling' : ''}${card ? ' asking' : ''}`}>
       <Widgets open={open} place="above" />
       <Queue open={open} />
+      {top && question && (
+        <p class="banner warning" role="status">
+          A question is waiting. Close this window to answer it.
+        </p>
+      )}
       {picker ? (
         <QuestionCard key={card} sessionId={open.id} question={picker.question} isLocked={false} onAnswer={pick} />
       ) : top ? (
-        <WindowCard key={top.id} window={top} onKey={(key, line) => open.act((s) => s.press(top.id, key, line))} />
+        <WindowCard
+          key={top.id}
+          window={top}
+          cursor={open.cursorOf(top.id)}
+          onKey={(key, line) => open.act((s) => s.press(top.id, key, line))}
+        />
       ) : (
         question && (
           <QuestionCard

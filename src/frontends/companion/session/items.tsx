@@ -14,6 +14,8 @@ import { showJobOf } from './job.tsx'
 
 /** A longer message of the user's scrolls in a box of its own. */
 const LONG_CHARS = 1500
+/** A report with columns scrolls sideways to keep them. Any other is wrapped. */
+const COLUMNS = /\S {2,}\S/
 
 /** A step with a button at the end of its row. A summary may not hold one, so it is laid over that. */
 const WithAction = ({ action, children }: { action: ComponentChildren; children: ComponentChildren }): JSX.Element => (
@@ -113,7 +115,11 @@ function draw(open: OpenSession, item: Item): ComponentChildren {
       return (
         <section class="report">
           {item.title && <h2>{inert(item.title)}</h2>}
-          <Output text={item.kind === 'shell' ? item.output : item.text} isAligned />
+          {item.kind === 'shell' ? (
+            <Output text={item.output} isAligned />
+          ) : (
+            <Output text={item.text} isAligned={COLUMNS.test(item.text)} />
+          )}
         </section>
       )
     case 'notice':

@@ -4,10 +4,11 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { oneLine } from '../../../core/text.ts'
 import type { CallItem } from '../../../view/items.ts'
 import { type JobScreen, keySequence, pasteSequence, TerminalLink } from '../../../view/terminal-link.ts'
+import { pathOf } from '../../client/client.ts'
 import { isTouchOnly, onSubmit, Problem, Scroller } from '../parts/controls.tsx'
 import { Drawn } from '../parts/drawn.tsx'
 import { Sheet } from '../parts/sheet.tsx'
-import { sessionOf } from '../state/account.ts'
+import { connection, sessionOf } from '../state/account.ts'
 import { sentenceFor } from '../state/problems.ts'
 import type { OpenSession } from '../state/session.ts'
 
@@ -80,7 +81,16 @@ export function JobSheet({ open, job, onClose }: { open: OpenSession; job: Shown
       onWriteError: (error) => (writeProblem.value = `Your last keys may not have arrived. ${sentenceFor(error)}`),
     })
     if (!isTouchOnly()) field.current?.focus()
-    return () => terminal.current?.close()
+    // A page that is reloaded or closed unmounts nothing.
+    function giveSizeBack(): void {
+      const size = terminal.current?.sizeBefore
+      if (size) connection.value.beacon(`${pathOf(open.id)}/actions/resize_job`, { id, ...size })
+    }
+    addEventListener('pagehide', giveSizeBack)
+    return () => {
+      removeEventListener('pagehide', giveSizeBack)
+      terminal.current?.close()
+    }
   }, [open, id])
 
   /** Sends what is in the field, and then the key. Ctrl+C drops it, as it drops a line. */

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
 import { Review } from '../review/review.tsx'
-import { addressOf, place } from '../state/address.ts'
+import { addressOf, go, place } from '../state/address.ts'
 import { draftOf } from '../state/draft.ts'
 import { overviewStream, sessions, summaries, titleOf } from '../state/overview.ts'
 import { sentenceFor } from '../state/problems.ts'
@@ -15,6 +15,8 @@ import { Widgets } from './window.tsx'
 function Successor({ open }: { open: OpenSession }): JSX.Element | null {
   const next =
     !summaries.value?.get(open.id)?.open_in && sessions.value.find(({ follows }) => follows?.includes(open.id))
+  const nextId = next ? next.id : undefined
+  useEffect(() => void (nextId && open.followsTerminal && go({ session: nextId })), [nextId])
   return next ? (
     <p class="banner" role="alert">
       The terminal has moved on to “{titleOf(next)}”.

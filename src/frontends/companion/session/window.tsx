@@ -1,14 +1,13 @@
 // What plugins show: widgets and windows.
-import { useSignal } from '@preact/signals'
 import { X } from 'lucide-preact'
 import type { ComponentChildren, JSX } from 'preact'
-import { useEffect, useRef } from 'preact/hooks'
+import { useRef } from 'preact/hooks'
 import type { PluginWindow } from '../../../core/types.ts'
 import { IconButton, Scroller } from '../parts/controls.tsx'
 import { Drawn } from '../parts/drawn.tsx'
 import { Listbox, moveBy } from '../parts/listbox.tsx'
 import { Markdown } from '../parts/markdown.tsx'
-import type { OpenSession } from '../state/session.ts'
+import type { OpenSession, WindowCursor } from '../state/session.ts'
 import { useFocus } from './focus.ts'
 
 export function Widgets({ open, place }: { open: OpenSession; place: 'above' | 'side' }): ComponentChildren {
@@ -26,22 +25,21 @@ export function Widgets({ open, place }: { open: OpenSession; place: 'above' | '
 
 interface Props {
   window: PluginWindow
+  cursor: WindowCursor
   onKey(key: string, line?: number | string): void
 }
 
-export function WindowCard({ window, onKey }: Props): JSX.Element {
+export function WindowCard({ window, cursor: kept, onKey }: Props): JSX.Element {
   const { title, lines, keys } = window
-  const cursor = useSignal(0)
+  const cursor = kept.index
   const card = useRef<HTMLElement>(null)
-  const shownIds = useRef(window.ids)
-  if (shownIds.current !== window.ids) {
-    const moved = window.ids?.indexOf(shownIds.current?.[cursor.peek()] ?? '') ?? -1
-    shownIds.current = window.ids
+  if (kept.window !== window) {
+    const moved = window.line ? window.line - 1 : (window.ids?.indexOf(kept.window?.ids?.[cursor.peek()] ?? '') ?? -1)
+    kept.window = window
     if (moved >= 0) cursor.value = moved
   }
   const active = Math.max(0, Math.min(cursor.value, lines.length - 1))
   useFocus(card, '.scroller')
-  useEffect(() => void (window.line && (cursor.value = window.line - 1)), [window])
   const hasCursor = keys.length > 0 && !window.markdown && lines.length > 0
   const options = lines.map((label, index) => ({ value: String(index), label }))
 

@@ -1,5 +1,5 @@
-import { computed, signal } from '@preact/signals'
-import type { Answer, Question, SessionEvent } from '../../../core/types.ts'
+import { computed, type Signal, signal } from '@preact/signals'
+import type { Answer, PluginWindow, Question, SessionEvent } from '../../../core/types.ts'
 import { EMPTY_VIEW, reduce, replay } from '../../../view/view.ts'
 import type { Actions, Event, History, Image, Returned, Session, SubscriptionReadyEvent } from '../../client/browser.ts'
 import { pathOf } from '../../client/client.ts'
@@ -25,6 +25,12 @@ export interface Picker {
   choose(session: Session, value: string): Promise<unknown>
 }
 
+export interface WindowCursor {
+  index: Signal<number>
+  /** The state of the window whose lines the index counts. */
+  window?: PluginWindow
+}
+
 /** The session that is on screen. */
 export class OpenSession {
   readonly view = signal(EMPTY_VIEW)
@@ -36,6 +42,9 @@ export class OpenSession {
   readonly opensWith = signal<History['opens_with']>()
   /** It was closed before its plan was decided on, and the question went with it. */
   readonly hasPlan = signal(false)
+  /** This tab has told the session's terminal to move to another session, so it goes along. */
+  followsTerminal = false
+  private readonly cursors = new Map<string, WindowCursor>()
   private readonly batch = batched<SessionEvent>((events) => {
     this.view.value = reduce(this.view.value, events)
     this.rescueAnswer()
@@ -51,6 +60,13 @@ export class OpenSession {
       begin: (signal) => this.begin(signal),
       take: (event, eventId) => this.take(event, eventId),
     })
+  }
+
+  /** It outlasts the window's card, so that a key still acts on the chosen line once what covered the window has gone. */
+  cursorOf(window: string): WindowCursor {
+    const cursor = this.cursors.get(window) ?? { index: signal(0) }
+    this.cursors.set(window, cursor)
+    return cursor
   }
 
   /** Makes a request, and shows why if it fails. */
