@@ -9,7 +9,8 @@ import { addressOf, place } from '../state/address.ts'
 import { folderNames, needsUser, sessions, summaries, titleOf } from '../state/overview.ts'
 import type { OpenSession } from '../state/session.ts'
 import { GoalDetails, pendingOf } from './goal.tsx'
-import { JobSheet, type ShownJob } from './job.tsx'
+import { JobSheet } from './job.tsx'
+import type { ShownJob } from './job-sheet.tsx'
 import { Menu } from './menu.tsx'
 
 function Back({ from }: { from: string }): JSX.Element {

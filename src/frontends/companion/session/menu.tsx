@@ -7,7 +7,7 @@ import { Problem, useAttempt } from '../parts/controls.tsx'
 import { client, sessionOf } from '../state/account.ts'
 import { go } from '../state/address.ts'
 import type { OpenSession } from '../state/session.ts'
-import type { ShownJob } from './job.tsx'
+import type { ShownJob } from './job-sheet.tsx'
 
 interface Props {
   open: OpenSession

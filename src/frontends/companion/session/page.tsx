@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
-import { Review } from '../review/review.tsx'
+import { lazy } from '../parts/lazy.tsx'
 import { addressOf, go, place } from '../state/address.ts'
 import { draftOf } from '../state/draft.ts'
 import { overviewStream, sessions, summaries, titleOf } from '../state/overview.ts'
@@ -10,6 +10,8 @@ import { Dock } from './dock.tsx'
 import { Header } from './header.tsx'
 import { Transcript } from './transcript.tsx'
 import { Widgets } from './window.tsx'
+
+const Review = lazy(async () => (await import('../review/review.tsx')).Review)
 
 /** The terminal that had this session open has gone on to another. */
 function Successor({ open }: { open: OpenSession }): JSX.Element | null {
