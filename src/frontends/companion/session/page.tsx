@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
-import { Review } from '../review/review.tsx'
-import { addressOf, place } from '../state/address.ts'
+import { lazy } from '../parts/lazy.tsx'
+import { addressOf, go, place } from '../state/address.ts'
 import { draftOf } from '../state/draft.ts'
 import { overviewStream, sessions, summaries, titleOf } from '../state/overview.ts'
 import { sentenceFor } from '../state/problems.ts'
@@ -11,10 +11,14 @@ import { Header } from './header.tsx'
 import { Transcript } from './transcript.tsx'
 import { Widgets } from './window.tsx'
 
+const Review = lazy(async () => (await import('../review/review.tsx')).Review)
+
 /** The terminal that had this session open has gone on to another. */
 function Successor({ open }: { open: OpenSession }): JSX.Element | null {
   const next =
     !summaries.value?.get(open.id)?.open_in && sessions.value.find(({ follows }) => follows?.includes(open.id))
+  const nextId = next ? next.id : undefined
+  useEffect(() => void (nextId && open.followsTerminal && go({ session: nextId })), [nextId])
   return next ? (
     <p class="banner" role="alert">
       The terminal has moved on to “{titleOf(next)}”.
