@@ -296,6 +296,7 @@
 ---@field cause? 'refused'|'stopped'|'skipped' # tool: why it is an error, unless the call itself failed
 ---@field diff? string # tool
 ---@field ms? number # tool
+---@field job? string # tool: the job that its command became
 ---@field images? table<string, any>[] # user and tool
 ---@field notices? rille.Notice[] # user and tool: what the model is told after the text
 ---@field steer? boolean # user: it joined a turn that was under way

@@ -1,6 +1,7 @@
 // One checkout in which a session, a second Rille and the user all work. Each adds lines that say who wrote them, so
 // the files themselves show whose work is there.
-import { readdirSync, readFileSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gateway } from './gateway.js'
@@ -9,7 +10,15 @@ import { TOKEN } from './serve.js'
 const FAILING_DISK = join(import.meta.dirname, 'failing-disk.cjs')
 
 /** Longer than the clock that stamps files may lag, as a save that close to a command counts as its work. */
-export const tick = () => sleep(25)
+export async function tick() {
+  // On a busy machine that clock falls further behind, so it is asked.
+  const [probe, end] = [join(tmpdir(), `rille-tick-${process.pid}`), Date.now() + 25]
+  do {
+    await sleep(5)
+    writeFileSync(probe, '.')
+  } while (statSync(probe).ctimeMs < end)
+  rmSync(probe, { force: true })
+}
 
 /** A gateway that is started again whenever it has been killed. */
 export class Rille {

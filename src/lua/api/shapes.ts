@@ -60,6 +60,7 @@ export const message = t.table('Message', {
   cause: t.optional(t.oneOf(CALL_ERROR_CAUSES), 'tool: why it is an error, unless the call itself failed'),
   diff: t.optional(t.string, 'tool'),
   ms: t.optional(t.amount, 'tool'),
+  job: t.optional(t.string, 'tool: the job that its command became'),
   images: t.optional(t.list(anyTable), 'user and tool'),
   notices: t.optional(t.list(notice), 'user and tool: what the model is told after the text'),
   steer: t.optional(t.boolean, 'user: it joined a turn that was under way'),

@@ -122,7 +122,6 @@ test('what every query gives in a session that has been used fits the OpenAPI do
     call('task', { agent: 'explore', prompt: 'Look.' }),
     'Looked.',
     { text: 'Done.', headers: { 'x-ratelimit-limit-requests': '9', 'x-ratelimit-remaining-requests': '8' } },
-    () => never,
   )
   const server = join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')
   box.config(`agent.add_mcp_server { name = 'all', command = 'node', args = { '${server}' } }
@@ -157,6 +156,7 @@ test('what every query gives in a session that has been used fits the OpenAPI do
   expect(queries.length).toBeGreaterThan(15)
   for (const name of queries) if (name !== 'list_queue') await expectToFit(name, args[name])
 
+  box.model.otherwise = () => never
   await api.post(`${path}/turns`, { text: 'hang' })
   await api.post(`${path}/turns`, { text: 'wait' })
   await expectToFit('list_queue')
