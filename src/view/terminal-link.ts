@@ -123,7 +123,7 @@ export class TerminalLink {
 
   private async watch(): Promise<void> {
     for (let shown = ''; this.isOpen; ) {
-      const screen = await this.ends.read().catch((error) => this.ends.onReadError(error))
+      const screen = await this.ends.read().catch((error) => void this.ends.onReadError(error))
       const now = screen ? JSON.stringify(screen) : ''
       if (screen && now !== shown) this.ends.onScreen(screen)
       if (screen && !screen.running) return

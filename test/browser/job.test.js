@@ -26,6 +26,9 @@ test("a phone types into a job's terminal in order, and keeps no password", asyn
   const screen = page.locator('.job-screen')
   await screen.getByText('<img src=x> Sign in').waitFor()
 
+  // A read that fails leaves the screen as it was.
+  await new Promise((resolve) => page.route('**/get_job_screen', (route) => route.abort().then(resolve), { times: 1 }))
+
   // The first keys are held up, so that the later ones could overtake them.
   let release
   const held = new Promise((resolve) => (release = resolve))
