@@ -1,5 +1,4 @@
 import { lateCommonJs } from './late-commonjs.mjs'
-import { leanZod } from './lean-zod.mjs'
 import { patches } from './patches.mjs'
 import { sdkHeaders } from './sdk-headers.mjs'
 
@@ -8,7 +7,7 @@ import { sdkHeaders } from './sdk-headers.mjs'
  * @returns {import('esbuild').BuildOptions}
  */
 export const libraryOptions = () => ({
-  plugins: [patches(), leanZod(), sdkHeaders(), lateCommonJs()],
+  plugins: [patches(), sdkHeaders(), lateCommonJs()],
   // blessed's terminal widget asks for these without depending on them. Rille never opens that widget.
   external: ['pty.js', 'term.js'],
 })
