@@ -94,8 +94,10 @@ export class ChatState {
 
   /** When the model's command began, while one runs. */
   get commandSince(): number | undefined {
+    // Every frame asks. Running calls stand below the last reply's text, so the search ends there.
     return this.transcript.blocks.findLast(
-      ({ item }) => item.kind === 'call' && item.name === 'bash' && item.state === 'running',
+      ({ item }) =>
+        item.kind === 'segment' || (item.kind === 'call' && item.name === 'bash' && item.state === 'running'),
     )?.startedAt
   }
 

@@ -80,10 +80,11 @@ export class Transcript {
     const added = shown.segmenter.segments
       .slice(shown.blocks.length)
       .map((segment): Block => ({ item: { kind: 'segment', segment } }))
-    const isLast = this.flattened?.at(-1) === shown.blocks.at(-1)
     for (const block of added) {
+      // Notices may stand below a reply that still grows.
+      const at = this.flattened?.lastIndexOf(shown.blocks.at(-1) as Block) ?? -1
       shown.blocks.push(block)
-      if (isLast) this.flattened?.push(block)
+      if (at >= 0) this.flattened?.splice(at + 1, 0, block)
       else this.flattened = undefined
     }
   }
