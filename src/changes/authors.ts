@@ -3,9 +3,10 @@ import { resolve } from 'node:path'
 import type { Changes, FileChange } from '../store/records.ts'
 import { isInside } from '../system/paths.ts'
 import { type Activity, activitySince, type Write } from './activity.ts'
+import { copyCommitted } from './checkpoints/committed.ts'
 import { compare } from './checkpoints/compare.ts'
-import { lagOf } from './checkpoints/scan.ts'
 import type { Snapshot } from './checkpoints/snapshot.ts'
+import { lagOf } from './checkpoints/version.ts'
 
 /** What is left of a change without the writes that have an author already. */
 function withoutWrites(change: FileChange, writes: Write[]): FileChange[] {
@@ -32,9 +33,10 @@ function writesIn(activity: Activity[]): Map<string, Write[]> {
  * A change is a command's if it was made while one of this session's ran, and none of another's. What file tools wrote
  * is left out, whichever session they belong to. The last entry has all else that there is to say.
  */
-export function changesBetween(before: Snapshot, after: Snapshot, session: string): Changes[] {
+export async function changesBetween(before: Snapshot, after: Snapshot, session: string): Promise<Changes[]> {
   const { files, times, ...rest } = compare(before, after)
   const { root } = rest
+  await copyCommitted(root, files)
   const activity = activitySince(before.takenMs)
   const writes = writesIn(activity)
   const commandsIn = (all: Activity[]) =>

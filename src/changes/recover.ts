@@ -35,7 +35,7 @@ export async function changesSince({ watch, snapshot }: Watch, root: string): Pr
     const before = loadSnapshot(snapshot)
     if (!before) return { ...nothing, unwatched: ['.'] }
     const after = await snapshotAgain(BlobStore.current(), { ...(await inspectCheckout(root)), root }, before)
-    return { ...nothing, ...changesBetween({ ...before, root }, after, '')[0] }
+    return { ...nothing, ...(await changesBetween({ ...before, root }, after, ''))[0] }
   } catch {
     return { ...nothing, unwatched: ['.'] }
   }

@@ -250,7 +250,7 @@ export class Tracker {
     try {
       const snapshot = await this.scan(checkout, { before: last?.snapshot, signal, isQuick: begin !== undefined })
       if (last && snapshot) {
-        const entries = changesBetween(last.snapshot, snapshot, this.log.id)
+        const entries = await changesBetween(last.snapshot, snapshot, this.log.id)
         // While a job runs and nothing happens, the log does not grow.
         if (id && snapshot.tree === last.snapshot.tree && this.running.has(last.id) && entries.every(isEmpty)) return
         for (const each of entries) this.record(each === entries.at(-1) ? { ...each, watch: last.id } : each)

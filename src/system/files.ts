@@ -44,6 +44,16 @@ export const textOf = (path: string, encoding: BufferEncoding = 'utf8'): string 
 /** What is in a folder, or nothing if it cannot be read. */
 export const entriesOf = (dir: string): Dirent[] => attempt(() => readdirSync(dir, { withFileTypes: true })) ?? []
 
+export function readRange(path: string, offset: number, size: number): Buffer {
+  const fd = openSync(path, 'r')
+  try {
+    const bytes = Buffer.allocUnsafe(size)
+    return bytes.subarray(0, readSync(fd, bytes, 0, size, offset))
+  } finally {
+    closeSync(fd)
+  }
+}
+
 export function isExecutable(path: string): boolean {
   const stats = statOf(path)
   return stats?.isFile() === true && (stats.mode & 0o111) !== 0

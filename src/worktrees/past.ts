@@ -4,6 +4,7 @@ import { basename, dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import type { PastFiles } from '../changes/after-turn.ts'
 import { BlobStore } from '../changes/checkpoints/blob-store.ts'
+import { committedContents } from '../changes/checkpoints/committed.ts'
 import { blobOf, isFolder, isLink, modeOf, reasonOf, unkept, whyMissing } from '../changes/checkpoints/version.ts'
 import { onDisk, printable } from '../system/file-names.ts'
 import { fillIndex } from './add.ts'
@@ -16,16 +17,14 @@ interface Places {
   gitDir: string
 }
 
-/** False if its content is not in the store. It is then left empty. */
-function write(path: string, version: string): boolean {
+/** A file with no content is left empty. */
+function write(path: string, version: string, content?: Buffer): void {
   mkdirSync(onDisk(isFolder(version) ? path : dirname(path)), { recursive: true })
-  const content = isFolder(version) ? undefined : BlobStore.read(blobOf(version) ?? '')
   if (content && isLink(version)) symlinkSync(content, onDisk(path))
   else {
     if (!isFolder(version)) writeFileSync(onDisk(path), content ?? '', { flag: 'wx' })
     chmodSync(onDisk(path), (modeOf(version) & 0o777) | (isFolder(version) ? 0o700 : 0))
   }
-  return content !== undefined || isFolder(version)
 }
 
 /**
@@ -59,14 +58,24 @@ export async function writePast(
   const listed = new Set(names)
   const copied = new Set(past.flatMap(({ name, version }) => (listed.has(name) && isAsNow(name, version) ? name : [])))
   await copyFiles(from, to, [...unlisted, ...copied], signal)
-  const lacking = new Map<string, string>()
+  /** The names that have each version whose content is not in the store. */
+  const lacking = new Map<string, string[]>()
   for (const [index, { name, version }] of past.entries()) {
     if (index % BATCH === 0) await setImmediate()
     signal.throwIfAborted()
     // A folder that was too large to look into is one that git ignores.
     if (copied.has(name) || (isFolder(version) && reasonOf(version) === 'ignored')) continue
-    if (!write(`${to}/${name}`, version)) lacking.set(name, version)
+    const blob = blobOf(version)
+    const content = blob ? BlobStore.read(blob) : undefined
+    if (content || isFolder(version)) write(`${to}/${name}`, version, content)
+    else if (!lacking.get(version)?.push(name)) lacking.set(version, [name])
   }
+  for await (const [version, content] of committedContents(from, lacking.keys())) {
+    signal.throwIfAborted()
+    for (const name of lacking.get(version) ?? []) write(`${to}/${name}`, version, content)
+    lacking.delete(version)
+  }
+  for (const [version, names] of lacking) for (const name of names) write(`${to}/${name}`, version)
 
   // Only now can git say what the rules of that time ignore.
   await fillIndex(to)
@@ -74,7 +83,9 @@ export async function writePast(
   for (const name of await listIgnored(to, gitDir))
     if (!kept.has(name)) rmSync(onDisk(`${to}/${name}`), { recursive: true, force: true })
   const isThere = statsUnder(to)
-  for (const [name, version] of lacking)
-    if (isThere(name)) throw new Error(`Cannot bring back ${printable(name)}: ${whyMissing(version)}.`)
+  for (const [version, names] of lacking) {
+    const name = names.find(isThere)
+    if (name) throw new Error(`Cannot bring back ${printable(name)}: ${whyMissing(version)}.`)
+  }
   return [...new Set([...names, ...(await listFiles(to, gitDir, signal))])]
 }

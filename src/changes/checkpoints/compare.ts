@@ -1,11 +1,12 @@
-import type { Changes, FileChange } from '../../store/records.ts'
-import { lagOf } from './scan.ts'
+import type { Changes, FileChange, Version } from '../../store/records.ts'
 import type { Snapshot } from './snapshot.ts'
 import { isSameFile, type Node } from './tree.ts'
-import { blobOf, isFolder, reasonOf } from './version.ts'
+import { blobOf, isFolder, lagOf, reasonOf } from './version.ts'
 
 /** With the time of each file's last change, where that is known. */
 type Comparison = Omit<Changes, 'type' | 'author'> & { times: Map<FileChange, number> }
+
+const isKept = (version: Version): boolean => blobOf(version) !== undefined || reasonOf(version) === 'committed'
 
 function compareTrees(before: Snapshot, after: Snapshot): Required<Pick<Comparison, 'files' | 'unwatched' | 'times'>> {
   const files: FileChange[] = []
@@ -50,7 +51,7 @@ function compareTrees(before: Snapshot, after: Snapshot): Required<Pick<Comparis
   visit('', before.tree, after.tree, { changed: 0, came: 0 })
 
   for (const [change, { ino, bornMs, version }] of arrivals)
-    if (blobOf(version) && bornMs && bornMs < before.takenMs - lagOf(bornMs) && !vacated.has(ino))
+    if (isKept(version) && bornMs && bornMs < before.takenMs - lagOf(bornMs) && !vacated.has(ino))
       change.moved_in = true
   return { files, unwatched, times }
 }

@@ -1,7 +1,8 @@
 import { join, relative, resolve } from 'node:path'
 import { type Checkout, gitDirOf } from '../../project/checkout.ts'
+import { attempt } from '../../system/attempt.ts'
 import { splitNames } from '../../system/file-names.ts'
-import { stampOf, statOf, textOf } from '../../system/files.ts'
+import { readRange, stampOf, statOf, textOf } from '../../system/files.ts'
 
 const trimmedText = (path: string): string | undefined => textOf(path)?.trim()
 
@@ -34,6 +35,18 @@ export function headOf(folder: string): string {
       ?.split('\n')
       .find((line) => line.endsWith(` ${ref}`))
   return describeHead(ref, commit)
+}
+
+/** How many files the index lists, from its header. A sparse checkout lists more than it has, so it counts as 0. */
+export function countTracked(gitDir: string): number {
+  if (statOf(join(gitDir, 'info', 'sparse-checkout'))) return 0
+  return attempt(() => readRange(join(gitDir, 'index'), 8, 4).readUInt32BE()) ?? 0
+}
+
+/** Tells a repository from one that was made in its place, which may lack its objects. */
+export function identityOf({ git }: Checkout): string | undefined {
+  const stats = git && statOf(git.commonDir)
+  return stats && `${stats.ino} ${stats.birthtimeMs}`
 }
 
 export interface Tracked {

@@ -1,10 +1,10 @@
 // Many blobs in one file, since making a file for each takes most of a large snapshot's time.
 import { randomBytes } from 'node:crypto'
-import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { attempt } from '../../system/attempt.ts'
 import { PRIVATE_FILE } from '../../system/data-file.ts'
-import { listDir, stampOf, statOf } from '../../system/files.ts'
+import { listDir, readRange, stampOf, statOf } from '../../system/files.ts'
 import { ASIDE, isSealed, seal } from './seal.ts'
 
 /** The contents come first. The index follows, in the order of the hashes, and then the number of its entries. */
@@ -15,16 +15,6 @@ const BUFFER_BYTES = 1_000_000
 const PACK_NAME = /^([\da-f]{64})\.pack(?:\.unused)?$/
 
 export const packsDir = (store: string): string => join(store, 'packs')
-
-function readRange(path: string, offset: number, size: number): Buffer {
-  const fd = openSync(path, 'r')
-  try {
-    const bytes = Buffer.allocUnsafe(size)
-    return bytes.subarray(0, readSync(fd, bytes, 0, size, offset))
-  } finally {
-    closeSync(fd)
-  }
-}
 
 /** A pack that was cut short has none. */
 function readIndex(path: string, size: number): Buffer {

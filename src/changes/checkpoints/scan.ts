@@ -3,19 +3,23 @@ import { lstatSync, type Stats } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { withCommas } from '../../core/text.ts'
+import type { Checkout } from '../../project/checkout.ts'
 import { uptimeMs } from '../../system/clock.ts'
 import { namesIn, onDisk } from '../../system/file-names.ts'
 import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
 import { isTemporary } from '../../system/temporary.ts'
 import type { BlobStore } from './blob-store.ts'
+import { asCommitted, committedObjects } from './committed.ts'
+import { countTracked } from './git-state.ts'
 import { IgnoreRules } from './ignore-rules.ts'
 import { isUnchanged, type Node } from './tree.ts'
-import { isGone, keep, MAX_FILE_BYTES, reasonOf, UNKNOWN, unkept } from './version.ts'
+import { isGone, keep, lagOf, MAX_FILE_BYTES, MAX_NEW_BYTES, reasonOf, UNKNOWN, unkept } from './version.ts'
 import type { Watcher } from './watcher.ts'
 
 /** A large folder outside git, such as a home, is seldom one project. */
 const MAX_PATHS = { inGit: 600_000, elsewhere: 100_000 }
-const MAX_NEW_BYTES = 500_000_000
+/** With less than this to read, copying it is as quick as asking git what it has. */
+const WORTH_ASKING = { files: 5000, bytes: 50_000_000 }
 /** An ignored folder that holds more than this is not looked into. */
 const IGNORED_FOLDER = { paths: 1000, bytes: 50_000_000 }
 const PAUSE_EVERY_MS = 30
@@ -34,9 +38,6 @@ interface Allowance {
 type Within = IgnoreRules | Allowance
 
 const isSpent = (within: Within): boolean => !(within instanceof IgnoreRules) && (within.paths < 0 || within.bytes < 0)
-
-/** How far a file's times may lag behind the clock. Some file systems count only whole seconds. */
-export const lagOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2000 : 20)
 
 export interface ScanOptions {
   signal?: AbortSignal
@@ -65,15 +66,17 @@ export class Scan {
     private readonly options: ScanOptions,
   ) {}
 
-  async run(root: string, gitDir: string | undefined, old: Node | undefined): Promise<Node> {
-    const rules = gitDir ? IgnoreRules.DEFAULT.with(join(gitDir, 'info', 'exclude'), root) : IgnoreRules.DEFAULT
+  async run(root: string, git: Checkout['git'], old: Node | undefined): Promise<Node> {
+    const rules = git ? IgnoreRules.DEFAULT.with(join(git.commonDir, 'info', 'exclude'), root) : IgnoreRules.DEFAULT
     const { watcher, isQuick } = this.options
-    if (gitDir) this.maxPaths = MAX_PATHS.inGit
+    if (git) this.maxPaths = MAX_PATHS.inGit
+    if (git && !old) this.checkCount(countTracked(git.dir))
     await watcher?.catchUp()
     const tree = await this.watched(root, lstatSync(root), old, rules, (stats) => this.folder(root, stats, old, rules))
+    const unread = git ? await this.leaveToGit(root, git.dir) : this.unread
     let bytes = 0
     // The smallest first, so that a heap of data does not crowd out the source.
-    for (const { path, mode, node } of this.unread.sort((a, b) => a.node.size - b.node.size)) {
+    for (const { path, mode, node } of unread.sort((a, b) => a.node.size - b.node.size)) {
       const stats = { mode, ino: node.ino, size: node.size, mtimeMs: node.mtimeMs, ctimeMs: node.ctimeMs }
       bytes += stats.size
       const isSurplus = bytes > MAX_NEW_BYTES && stats.size <= MAX_FILE_BYTES
@@ -83,6 +86,24 @@ export class Scan {
     }
     if (!isQuick) watcher?.noteFullScan(this.startedMs)
     return tree
+  }
+
+  /** Gives the files that still have to be read. */
+  private async leaveToGit(root: string, gitDir: string): Promise<Scan['unread']> {
+    const small = this.unread.filter(({ node }) => node.size <= MAX_FILE_BYTES)
+    const bytes = small.reduce((sum, { node }) => sum + node.size, 0)
+    if (small.length < WORTH_ASKING.files && bytes < WORTH_ASKING.bytes) return this.unread
+    const files = new Map(small.map(({ path, node }) => [path.slice(root.length + 1), node]))
+    const objects = await committedObjects(root, gitDir, files, this.options.signal)
+    return this.unread.filter(({ mode, node }) => {
+      const object = objects.get(node)
+      if (object) node.version = asCommitted(mode, object, node.size)
+      return !object
+    })
+  }
+
+  private checkCount(paths: number): void {
+    if (paths > this.maxPaths) throw new TooManyFiles(`it has over ${withCommas(this.maxPaths)} files and folders`)
   }
 
   private get isPauseDue(): boolean {
@@ -216,7 +237,7 @@ export class Scan {
       outer.isCache ||= names.includes('CACHEDIR.TAG')
       return outer
     }
-    if (this.paths > this.maxPaths) throw new TooManyFiles(`it has over ${withCommas(this.maxPaths)} files and folders`)
+    this.checkCount(this.paths)
     return names.includes('.gitignore') ? outer.with(join(path, '.gitignore'), path) : outer
   }
 }

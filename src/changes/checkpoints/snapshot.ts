@@ -4,10 +4,10 @@ import type { Version } from '../../store/records.ts'
 import { stampOf, statOf } from '../../system/files.ts'
 import { directoriesDown, isInside, realPath } from '../../system/paths.ts'
 import { BlobStore } from './blob-store.ts'
-import { headOf, stashesOf, type Tracked, trackedIn } from './git-state.ts'
-import { lagOf, Scan, type ScanOptions } from './scan.ts'
+import { headOf, identityOf, stashesOf, type Tracked, trackedIn } from './git-state.ts'
+import { Scan, type ScanOptions } from './scan.ts'
 import { loadTree, type Node, saveTree } from './tree.ts'
-import { blobOf, isLink, versionAt } from './version.ts'
+import { blobOf, isLink, lagOf, versionAt } from './version.ts'
 
 /** A whole checkout at one moment, or some single paths. Paths are relative to `root` when inside it. */
 export interface Snapshot {
@@ -16,6 +16,8 @@ export interface Snapshot {
   /** If a watcher spared it a full scan, it may lack an unreported change that was made since this time. */
   checkedMs?: number
   tree?: Node
+  /** The one that has the files which the tree leaves to git. */
+  repository?: string
   /** How many files and folders the tree holds. */
   paths?: number
   /** The paths that are watched apart from the tree. */
@@ -84,10 +86,12 @@ export async function snapshotCheckout(
 ): Promise<Snapshot> {
   const root = realPath(checkout.root)
   const isAtHand = latest?.store === store.id && latest.root === root
-  const last = isAtHand ? latest : loadSnapshot(store.labelled(root), store)
+  const known = isAtHand ? latest : loadSnapshot(store.labelled(root), store)
+  const repository = identityOf(checkout)
+  const last = known?.repository === repository ? known : undefined
   const scan = new Scan(store, options)
   const { result: snapshot, isStored } = await store.inBulk(async () => {
-    const tree = await scan.run(root, checkout.git?.commonDir, last?.tree)
+    const tree = await scan.run(root, checkout.git, last?.tree)
     const tracked = await trackedIn(scan.unwatched, { ...checkout, root }, last?.tracked)
     const files = trackedVersions(store, root, [...tracked.paths, ...(before?.tracked?.paths ?? [])], last)
     const heads = scan.repositories.map((folder): Snapshot['heads'][number] => [
@@ -97,7 +101,7 @@ export async function snapshotCheckout(
     ])
     const unwatched = scan.unwatched.map((folder) => nameIn(root, folder))
     const times = { takenMs: scan.startedMs, checkedMs: options.isQuick ? options.watcher?.checkedMs : undefined }
-    return saved(store, { root, ...times, tree, paths: scan.paths, files, heads, unwatched, tracked })
+    return saved(store, { root, ...times, tree, repository, paths: scan.paths, files, heads, unwatched, tracked })
   })
   // It still tells what changes, but the next one does not build on it.
   if (!isStored) return { ...snapshot, hash: undefined, store: undefined }

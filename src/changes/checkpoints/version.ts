@@ -7,11 +7,17 @@ import { directoriesDown } from '../../system/paths.ts'
 import type { BlobStore } from './blob-store.ts'
 
 export const MAX_FILE_BYTES = 10_000_000
+/** What one snapshot may add to the store. */
+export const MAX_NEW_BYTES = 500_000_000
+
+/** How far a file's times may lag behind the clock. Some file systems count only whole seconds. */
+export const lagOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2000 : 20)
 
 /** Why a version has no content in the store. */
 export const UNKEPT = {
   large: 'it is over 10 MB',
   surplus: 'the checkout has over 500 MB to keep',
+  committed: 'it was left to git, and could not be copied from there',
   special: 'it is not a regular file',
   ignored: 'it is a large ignored folder',
   git: "it is a repository's history",

@@ -73,6 +73,66 @@ describe('packs', () => {
   })
 })
 
+describe('files that git has already', () => {
+  /** Enough files for Rille to ask git, and the ways in which a file can differ from git's object. */
+  async function committed() {
+    const box = await sandbox()
+    box.config("agent.set_options { mode = 'auto' }")
+    box.write({ untouched: 'an untouched text', '.gitattributes': 'crlf text eol=crlf\nshifted filter=shift\n' })
+    for (const name of ['plain', 'touched', 'staged', 'edited', 'assumed', 'shifted', 'naïve', 'sub/deep'])
+      box.write({ [`work/${name}`]: `${name} as committed\n` })
+    box.write({ 'work/crlf': 'one\r\ntwo\r\n' })
+    box.git(['config', 'filter.shift.clean', 'tr a-y b-z'])
+    shell(box, 'ln -s plain work/link; chmod 750 work/plain; mkdir many; (cd many; touch $(seq 5000)); sleep 0.03')
+    box.commit()
+    box.git('update-index --assume-unchanged work/assumed')
+    shell(box, 'cd work; cp -p assumed ~/old; sed -i s/committed/COMMITTED/ staged edited')
+    shell(box, 'cd work; printf A 1<> assumed; touch -r ~/old assumed; sleep 0.03; git add staged')
+    return box
+  }
+
+  test('are copied only once they change, and come back byte for byte, even after git has lost them', async () => {
+    const box = await committed()
+    const before = treeOf(box.cwd)
+    await box.results([bash('touch work/touched'), bash('rm -r work many/1; echo new > many/2')])
+    expect(holding(box, 'an untouched text')).toEqual([])
+    shell(box, 'rm -r .git/objects/??')
+    expect((await box.ask('/undo', '-c')).status).toBe(0)
+    expect(treeOf(box.cwd)).toEqual(before)
+  })
+
+  test('fill the worktree of a turn, and one that is only touched has not changed', async () => {
+    const box = await committed()
+    await box.results([bash('touch work/touched; echo new > work/plain')])
+    const { stdout } = await box.ask('/bisect grep untouched untouched && grep committed work/plain', '-c')
+    expect(stdout).toContain('It first fails after turn 1:')
+    expect((await box.ask('/diff turn', '-c')).stdout.match(/^diff .*/gm)).toEqual([
+      'diff --git a/work/plain b/work/plain',
+    ])
+  })
+
+  test('have their loss named if the command takes the objects too, and are copied in a new repository', async () => {
+    const box = await committed()
+    await box.results([bash('rm -r .git/objects/?? work/plain work/staged')])
+    const { stderr } = await box.ask('/undo', '-c')
+    expect(stderr).toMatch(/plain.* it was left to git, and could not be copied from there/)
+    expect(stderr).not.toContain('staged')
+
+    shell(box, 'rm -r .git; git init -q')
+    box.model.nextSession()
+    await box.results([bash('rm untouched')])
+    await box.ask('/undo', '-c')
+    expect(box.read('untouched')).toBe('an untouched text')
+  })
+
+  test('are counted first, so that too many are refused without a scan', async () => {
+    const box = await sandbox()
+    box.write({ '.git/index': Buffer.from('4449524300000002000927c1', 'hex') })
+    box.model.reply(bash('true'), 'Done.')
+    expect((await box.ask('go', '--mode', 'auto')).stderr).toContain('it has over 600,000 files and folders')
+  })
+})
+
 test.runIf(process.platform === 'linux')(
   "a write that no watcher hears of goes back if it was a command's, and stays if it was the user's",
   async () => {
