@@ -4,6 +4,7 @@ import { basename, join } from 'node:path'
 import { build, transform } from 'esbuild'
 import { buildClients } from './build-clients.mjs'
 import { firstUse, splitEntryPoints, withSplitChunks } from './first-use.mjs'
+import { joinChunks, nameOf } from './join-chunks.mjs'
 import { libraryOptions } from './libraries.mjs'
 import { licenceNotices } from './licences.mjs'
 
@@ -29,25 +30,31 @@ const { outputFiles, metafile } = await build({
   logOverride: { 'direct-eval': 'silent' },
 })
 
-/** @param {string} path @returns {string} the name that chunks require it by */
-const nameOf = (path) => `./${basename(path)}`
-
 /** @param {string} source @returns {string} the path of its chunk */
 const chunkOf = (source) => Object.keys(metafile.outputs).find((path) => metafile.outputs[path].entryPoint === source)
 
+const chunks = new Map(
+  outputFiles.map(({ path, text }) => [nameOf(path), withSplitChunks(text, (source) => nameOf(chunkOf(source)))]),
+)
+
 // Each file costs a start about half a millisecond, so all that a session needs goes into the first.
 const main = chunkOf('src/frontends/cli/main.ts')
-const atStart = new Set([main, chunkOf('src/frontends/cli/headless.ts')])
+const atStart = new Set([chunkOf('src/frontends/cli/headless.ts'), main])
 for (const chunk of atStart) {
   for (const { path, kind, external } of metafile.outputs[chunk].imports)
     if (kind === 'import-statement' && !external) atStart.add(path)
 }
-const scriptFor = new Map([...atStart].map((path) => [nameOf(path), nameOf(main)]))
+const parts = [...atStart].map((path) => ({
+  ...metafile.outputs[path],
+  name: nameOf(path),
+  text: chunks.get(nameOf(path)),
+}))
+for (const { name } of parts) chunks.delete(name)
+chunks.set(nameOf(main), await joinChunks(parts))
 
 const scripts = new Map()
-for (const { path, text } of outputFiles) {
-  const linked = withSplitChunks(text, (entryPoint) => nameOf(chunkOf(entryPoint)))
-  const { code } = await transform(linked, {
+for (const [name, text] of chunks) {
+  const { code } = await transform(text, {
     format: 'cjs',
     target: 'node20',
     supported: { 'dynamic-import': false },
@@ -56,9 +63,7 @@ for (const { path, text } of outputFiles) {
     legalComments: 'none',
     lineLimit: 200,
   })
-  const script = scriptFor.get(nameOf(path)) ?? nameOf(path)
-  const factory = `"${nameOf(path)}":(function(module,exports,require,__dirname,importModule){${code}}),\n`
-  scripts.set(script, (scripts.get(script) ?? '') + factory)
+  scripts.set(name, `(function(module,exports,require,__dirname,importModule){${code}})\n`)
 }
 
 // esbuild leaves regular expressions as they are, and for one such character V8 keeps two bytes for each of the script's.
@@ -67,7 +72,7 @@ scripts.set(nameOf(main), scripts.get(nameOf(main)).replace(/[\u0080-\uffff]/g, 
 
 rmSync('dist', { recursive: true, force: true })
 mkdirSync('dist/chunks', { recursive: true })
-const sources = [...scripts.values()].map((factories) => Buffer.from(`({${factories}})\n`))
+const sources = [...scripts.values()].map((script) => Buffer.from(script))
 const pack = { name: `${basename(main, '.js')}.pack`, places: {} }
 let end = 0
 for (const [index, name] of [...scripts.keys()].entries()) {

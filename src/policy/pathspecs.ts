@@ -1,8 +1,7 @@
 // The `read:` rules that deny, in git's own terms. Unlike a list of files, they also hold for all of its history.
 import { isAbsolute } from 'node:path'
-import picomatch from 'picomatch'
 import { originsOf } from '../project/checkout.ts'
-import { globMatcher } from '../system/glob.ts'
+import { globMatcher, splitGlob } from '../system/glob.ts'
 import { expandHome, realPath } from '../system/paths.ts'
 import type { Policy } from './verdict.ts'
 
@@ -31,7 +30,7 @@ function fromRoot(pattern: string, roots: string[]): string[] {
   const glob = expandHome(pattern).replace(/^\.\/|(?<=.)\/$/g, '')
   if (!isAbsolute(glob)) return withoutBraces(glob === '.' ? '**' : glob.includes('/') ? glob : `**/${glob}`)
   return withoutBraces(glob).flatMap((each) => {
-    const { base, glob: rest } = picomatch.scan(each, { unescape: true })
+    const { base, glob: rest } = splitGlob(each)
     const spellings = [each, `${realPath(base).replace(/[^\w/. -]/gu, '\\$&')}/${rest}`]
     return roots.flatMap((root) => spellings.flatMap((spelling) => below(namesIn(spelling), namesIn(root))))
   })

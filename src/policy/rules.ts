@@ -1,6 +1,5 @@
 import { isAbsolute, join, relative } from 'node:path'
-import picomatch from 'picomatch'
-import { globMatcher } from '../system/glob.ts'
+import { globMatcher, splitGlob } from '../system/glob.ts'
 import { expandHome, isInside, realPath } from '../system/paths.ts'
 
 export const RULE = /^[\w*-]+(:.+)?$/s
@@ -52,7 +51,7 @@ function globMatches(glob: string, path: string, nocase: boolean): boolean {
 function pathMatches(pattern: string, path: string, root: string, widely: boolean): boolean {
   const glob = expandHome(pattern).replace(/^\.\/|(?<=.)\/$/g, '')
   if (isAbsolute(glob)) {
-    const { base, glob: rest } = picomatch.scan(glob, { unescape: true })
+    const { base, glob: rest } = splitGlob(glob)
     return globMatches(glob, path, widely) || globMatches(join(escapeGlob(realPath(base)), rest), path, widely)
   }
   if (!glob.includes('/') && widely) return globMatches(`**/${glob}`, path.slice(1), true)

@@ -3,13 +3,13 @@
 import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { isAbsolute, join, relative } from 'node:path'
-import picomatch from 'picomatch'
 import { twinsOf } from '../policy/origins.ts'
 import { FILE_TOOLS } from '../policy/paths.ts'
 import { CREDENTIAL_PATH_VARIABLES, CREDENTIALS, isProtectedName } from '../policy/protected-paths.ts'
 import { findRule, hidingRules } from '../policy/rules.ts'
 import { type Checkout, originsOf } from '../project/checkout.ts'
 import { statOf } from '../system/files.ts'
+import { splitGlob } from '../system/glob.ts'
 import {
   cacheDir,
   configDir,
@@ -126,7 +126,7 @@ export class Confiner {
     const depths = new Map(this.workspace.map((dir) => [dir, ADDED_DEPTH]))
     const searched = existing([...added, ...own.slice(0, this.roots.length)])
     for (const pattern of this.denials.map((rule) => expandHome(rule.replace(/^\w+:\s*/, ''))).filter(isAbsolute)) {
-      const { base, glob } = picomatch.scan(pattern.replace(/^\/+/, '/'), { unescape: true })
+      const { base, glob } = splitGlob(pattern.replace(/^\/+/, '/'))
       const top = realPath(base)
       if (glob === '' || glob === '**') this.named.push(base, ...twinsOf(this.roots, base))
       else if (isWithin(this.shown, top)) depths.set(top, Number.POSITIVE_INFINITY)

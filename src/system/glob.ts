@@ -1,6 +1,9 @@
 import { UsageError } from '../core/errors.ts'
 import { oneLine } from '../core/text.ts'
 
+/** Loaded on first use, since most starts match no glob. */
+const picomatch = (): typeof import('picomatch') => require('picomatch')
+
 // V8 tries every way of sharing a path among a pattern's choices, which is quick only while there are few.
 const MAX_WILDCARDS = 4
 const MAX_COMBINATIONS = 256
@@ -34,11 +37,12 @@ export function checkGlob(glob: string): void {
   if (problem) throw new UsageError(`The glob ${oneLine(glob, 200)} ${problem}.`)
 }
 
+/** The folders that a glob begins with, and the rest of it, which is empty if it has no wildcard. */
+export const splitGlob = (glob: string): { base: string; glob: string } => picomatch().scan(glob, { unescape: true })
+
 /** Whether a whole path fits a glob, dot files included. Throws if the glob has a problem. */
 export function globMatcher(glob: string, { nocase = false } = {}): (path: string) => boolean {
   checkGlob(glob)
-  // Loaded here, since most starts match no glob.
-  const picomatch: typeof import('picomatch') = require('picomatch')
-  const pattern = picomatch.makeRe(glob, { dot: true, nocase })
+  const pattern = picomatch().makeRe(glob, { dot: true, nocase })
   return (path) => path !== '' && (path === glob || pattern.test(path))
 }

@@ -24,7 +24,7 @@ test.each(['anthropic', 'google', 'openai-chat', 'openai-responses'])(
   },
 )
 
-test('a start loads neither node:crypto nor the parser of front matter', async () => {
+test('a start loads neither node:crypto nor the parsers of globs and front matter', async () => {
   const box = await sandbox()
   const probe = `const { readFileSync } = (fs = require('node:fs')), read = []
     fs.readFileSync = (path, ...rest) => (read.push(String(path)), readFileSync(path, ...rest))
@@ -39,7 +39,7 @@ test('a start loads neither node:crypto nor the parser of front matter', async (
   // A file is cached only once it is older than a tick of the clock.
   await sleep(50)
   expect(await loaded()).toContain('gray-matter')
-  expect(await loaded()).not.toMatch(/gray-matter|NativeModule crypto/)
+  expect(await loaded()).not.toMatch(/gray-matter|picomatch|NativeModule crypto/)
 })
 
 test('Lua keeps apart two keys whose bytes spell the same in hexadecimal', async () => {

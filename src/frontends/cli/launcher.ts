@@ -11,6 +11,9 @@ declare const PACK: { name: string; places: Record<string, [start: number, lengt
 
 type Factory = (module: object, exports: object, require: typeof load, dirname: string, importModule: unknown) => void
 
+/** The main script holds all the chunks that every session needs. */
+type JoinedChunks = { exportsOf(chunk: string): object }
+
 /** Later than this, V8 may have discarded the code that only a start runs. */
 const YOUNG_MS = 10_000
 const CHECKSUM_BYTES = 4
@@ -18,8 +21,6 @@ const CHECKSUM_BYTES = 4
 const chunkDir = join(__dirname, 'chunks')
 // Kept open, so that an upgrade cannot take away the code that a running Rille has yet to load.
 const pack = openSync(join(chunkDir, PACK.name), 'r')
-/** By chunk. A script holds one or several. */
-const factories: Record<string, Factory> = {}
 const modules = new Map<string, { exports: object }>()
 const young = new Map<string, Script>()
 let isCacheStale = false
@@ -60,7 +61,7 @@ function writeCache(): void {
   isCacheStale = false
 }
 
-function runScript(name: string): Record<string, Factory> {
+function runScript(name: string): Factory {
   const [start = 0, length = 0] = PACK.places[name] ?? []
   const source = Buffer.allocUnsafe(length)
   if (readSync(pack, source, 0, length, start) < length) throw new Error(`${chunkDir} is damaged. Install Rille again.`)
@@ -75,11 +76,11 @@ function load(name: string): unknown {
   if (!name.startsWith('./')) return require(name)
   const known = modules.get(name)
   if (known) return known.exports
-  if (!factories[name]) Object.assign(factories, runScript(name))
+  if (!PACK.places[name]) return (load(MAIN_CHUNK) as JoinedChunks).exportsOf(name)
   const module = { exports: {} }
   modules.set(name, module)
   try {
-    factories[name]?.(module, module.exports, load, chunkDir, (specifier: string) => import(specifier))
+    runScript(name)(module, module.exports, load, chunkDir, (specifier: string) => import(specifier))
   } catch (error) {
     // The next use must fail again, and not find half a module.
     modules.delete(name)
