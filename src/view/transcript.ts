@@ -252,8 +252,11 @@ export class TranscriptDraft implements Transcript {
     // Only a logged end is that of the work in view; another may be a command's that ran beside it.
     if (entry !== undefined) this.dropStream()
     if (error) this.add({ id: this.idFor(entry), kind: 'failure', turn, text: error })
-    // Stopped before anything came of it. A reply or a call that is cut short says so itself.
-    const last = this.items.findLast(({ id }) => !id.startsWith('passing'))
-    if (status === 'stopped' && entry !== undefined && last?.kind === 'user') this.addNotice('info', 'Stopped.', entry)
+    if (status !== 'stopped' || entry === undefined) return
+    // A reply or a call that is cut short says so itself. A message with no answer, or a command's progress, does not.
+    const logged = this.items.findLast(({ id }) => !id.startsWith('passing'))
+    const last = this.items.at(-1)
+    if (logged?.kind === 'user') this.addNotice('info', 'Stopped.', entry)
+    else if (last !== logged && last?.kind === 'notice') this.addNotice('info', 'Stopped.')
   }
 }

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest'
 import { gateway } from '../support/gateway.js'
 import { call, never } from '../support/model.js'
-import { closeBrowser, linkTo, PHONE, visit } from '../support/page.js'
+import { closeBrowser, linkTo, ONE_BROWSER, PHONE, visit } from '../support/page.js'
 import { sandbox } from '../support/sandbox.js'
 import { openSession } from '../support/session-page.js'
 
@@ -85,6 +85,46 @@ test('the bar that sends comments does not cover the one that is being written',
   const [field, bar] = [page.locator('form.comment'), page.locator('.review > footer')]
   const covered = async ([one, other]) => one.y + one.height - other.y
   await expect.poll(() => Promise.all([field.boundingBox(), bar.boundingBox()]).then(covered)).toBeLessThan(1)
+})
+
+test("a command's last output outlasts a reload, and one that is stopped says so", ONE_BROWSER, async () => {
+  const box = await sandbox()
+  box.config(`agent.add_command { name = 'say', run = function() agent.ui.report('Result', 'It is turn 3.') end }
+    agent.add_command { name = 'try', run = function() agent.ui.notify 'Trying the files.' agent.sleep(60000) end }`)
+  const { page } = await openSession(box, PHONE)
+  await page.send('go')
+  await page.shows('Done.')
+  await page.send('/say')
+  await page.shows('It is turn 3.')
+  await page.reload()
+  await page.shows('It is turn 3.')
+  await page.send('/try')
+  await page.shows('Trying the files.')
+  await page.push('Stop')
+  await page.shows('Stopped.')
+})
+
+test('the rows of the board break between their cells, each at the same places', async () => {
+  const box = await sandbox()
+  for (const title of ['Fix it', 'Rename the flags of the parser and its tests']) await box.ask(title)
+  const { page } = await openSession(box, PHONE)
+  await page.send('/board')
+  const rows = page
+    .card('Board ·')
+    .getByRole('option')
+    .filter({ hasText: /Fix it|Rename/ })
+  await rows.nth(1).waitFor()
+  const places = await rows.evaluateAll((all) =>
+    all.map((row) =>
+      [...row.firstChild.children].map((cell) => [
+        cell.getClientRects().length,
+        cell.offsetLeft,
+        cell.offsetTop - row.offsetTop,
+      ]),
+    ),
+  )
+  expect(places[0].map(([lines]) => lines)).toEqual([1, 1, 1, 1])
+  expect(places[1]).toEqual(places[0])
 })
 
 test("a new session does not start in another task's worktree unless that is chosen", async () => {

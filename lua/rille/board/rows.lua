@@ -49,7 +49,8 @@ function M.line(session)
     { fit(cells[1], WIDTHS[1]), style },
     { fit(cells[2]:match '[^/]*$', WIDTHS[2]) .. fit(cells[3], WIDTHS[3]), 'dim' },
     { fit(cells[4], WIDTHS[4]) },
-    { ('%6s %-8s'):format(cells[5], cells[6]), 'dim' },
+    { ('%6s '):format(cells[5]), 'dim' },
+    { ('%-8s'):format(cells[6]), 'dim' },
     session.needs and { '  ' .. text.one_line(session.needs, 76), style } or nil,
   }
 end
