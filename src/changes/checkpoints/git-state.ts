@@ -43,10 +43,21 @@ export function countTracked(gitDir: string): number {
   return attempt(() => readRange(join(gitDir, 'index'), 8, 4).readUInt32BE()) ?? 0
 }
 
-/** Tells a repository from one that was made in its place, which may lack its objects. */
-export function identityOf({ git }: Checkout): string | undefined {
-  const stats = git && statOf(git.commonDir)
-  return stats && `${stats.ino} ${stats.birthtimeMs}`
+/** Changes whenever HEAD moves, also where the refs are in a reftable. */
+export function headStampOf(folder: string): string {
+  const tables = Object.values(gitDirsOf(folder)).map((dir) => stampOf(statOf(join(dir, 'reftable', 'tables.list'))))
+  return [headOf(folder), ...tables].join(' ')
+}
+
+/** Runs git on the objects as they are stored. A partial clone fetches none, which could run a program of its choosing. */
+export async function localGit(
+  cwd: string,
+  args: string[],
+  { lines, signal }: { lines?: string[]; signal?: AbortSignal },
+): Promise<Buffer> {
+  const { runGit } = await import('../../project/git.ts')
+  const env = { GIT_NO_REPLACE_OBJECTS: '1', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }
+  return runGit(args, { cwd, env, input: lines && `${lines.join('\n')}\n`, signal })
 }
 
 export interface Tracked {

@@ -9,7 +9,7 @@ import { namesIn, onDisk } from '../../system/file-names.ts'
 import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
 import { isTemporary } from '../../system/temporary.ts'
 import type { BlobStore } from './blob-store.ts'
-import { asCommitted, committedObjects } from './committed.ts'
+import { asCommitted, type Committed } from './committed.ts'
 import { countTracked } from './git-state.ts'
 import { IgnoreRules } from './ignore-rules.ts'
 import { isUnchanged, type Node } from './tree.ts'
@@ -63,6 +63,7 @@ export class Scan {
 
   constructor(
     private readonly store: BlobStore,
+    private readonly committed: Committed,
     private readonly options: ScanOptions,
   ) {}
 
@@ -73,7 +74,7 @@ export class Scan {
     if (git && !old) this.checkCount(countTracked(git.dir))
     await watcher?.catchUp()
     const tree = await this.watched(root, lstatSync(root), old, rules, (stats) => this.folder(root, stats, old, rules))
-    const unread = git ? await this.leaveToGit(root, git.dir) : this.unread
+    const unread = await this.leaveToGit(root)
     let bytes = 0
     // The smallest first, so that a heap of data does not crowd out the source.
     for (const { path, mode, node } of unread.sort((a, b) => a.node.size - b.node.size)) {
@@ -89,12 +90,12 @@ export class Scan {
   }
 
   /** Gives the files that still have to be read. */
-  private async leaveToGit(root: string, gitDir: string): Promise<Scan['unread']> {
+  private async leaveToGit(root: string): Promise<Scan['unread']> {
     const small = this.unread.filter(({ node }) => node.size <= MAX_FILE_BYTES)
     const bytes = small.reduce((sum, { node }) => sum + node.size, 0)
     if (small.length < WORTH_ASKING.files && bytes < WORTH_ASKING.bytes) return this.unread
     const files = new Map(small.map(({ path, node }) => [path.slice(root.length + 1), node]))
-    const objects = await committedObjects(root, gitDir, files, this.options.signal)
+    const objects = await this.committed.objectsOf(files)
     return this.unread.filter(({ mode, node }) => {
       const object = objects.get(node)
       if (object) node.version = asCommitted(mode, object, node.size)

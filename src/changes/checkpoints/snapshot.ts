@@ -4,7 +4,8 @@ import type { Version } from '../../store/records.ts'
 import { stampOf, statOf } from '../../system/files.ts'
 import { directoriesDown, isInside, realPath } from '../../system/paths.ts'
 import { BlobStore } from './blob-store.ts'
-import { headOf, identityOf, stashesOf, type Tracked, trackedIn } from './git-state.ts'
+import { type Base, Committed } from './committed.ts'
+import { headOf, stashesOf, type Tracked, trackedIn } from './git-state.ts'
 import { Scan, type ScanOptions } from './scan.ts'
 import { loadTree, type Node, saveTree } from './tree.ts'
 import { blobOf, isLink, lagOf, versionAt } from './version.ts'
@@ -16,8 +17,8 @@ export interface Snapshot {
   /** If a watcher spared it a full scan, it may lack an unreported change that was made since this time. */
   checkedMs?: number
   tree?: Node
-  /** The one that has the files which the tree leaves to git. */
-  repository?: string
+  /** Set if the tree leaves files to git. */
+  base?: Base
   /** How many files and folders the tree holds. */
   paths?: number
   /** The paths that are watched apart from the tree. */
@@ -86,10 +87,10 @@ export async function snapshotCheckout(
 ): Promise<Snapshot> {
   const root = realPath(checkout.root)
   const isAtHand = latest?.store === store.id && latest.root === root
-  const known = isAtHand ? latest : loadSnapshot(store.labelled(root), store)
-  const repository = identityOf(checkout)
-  const last = known?.repository === repository ? known : undefined
-  const scan = new Scan(store, options)
+  const last = isAtHand ? latest : loadSnapshot(store.labelled(root), store)
+  const committed = new Committed(root, checkout.git?.dir, last?.base, options.signal)
+  if (await committed.followHead(last?.tree)) options.isQuick = false
+  const scan = new Scan(store, committed, options)
   const { result: snapshot, isStored } = await store.inBulk(async () => {
     const tree = await scan.run(root, checkout.git, last?.tree)
     const tracked = await trackedIn(scan.unwatched, { ...checkout, root }, last?.tracked)
@@ -101,12 +102,22 @@ export async function snapshotCheckout(
     ])
     const unwatched = scan.unwatched.map((folder) => nameIn(root, folder))
     const times = { takenMs: scan.startedMs, checkedMs: options.isQuick ? options.watcher?.checkedMs : undefined }
-    return saved(store, { root, ...times, tree, repository, paths: scan.paths, files, heads, unwatched, tracked })
+    return saved(store, {
+      root,
+      ...times,
+      tree,
+      base: committed.base,
+      paths: scan.paths,
+      files,
+      heads,
+      unwatched,
+      tracked,
+    })
   })
   // It still tells what changes, but the next one does not build on it.
   if (!isStored) return { ...snapshot, hash: undefined, store: undefined }
-  const { tree, tracked } = snapshot
-  if (snapshot.hash && (tree !== last?.tree || tracked?.stamp !== last?.tracked?.stamp))
+  const { tree, base, tracked } = snapshot
+  if (snapshot.hash && (tree !== last?.tree || base !== last?.base || tracked?.stamp !== last?.tracked?.stamp))
     store.label(root, snapshot.hash)
   return snapshot
 }

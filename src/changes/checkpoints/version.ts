@@ -17,7 +17,7 @@ export const lagOf = (timeMs: number): number => (timeMs % 1000 === 0 ? 2000 : 2
 export const UNKEPT = {
   large: 'it is over 10 MB',
   surplus: 'the checkout has over 500 MB to keep',
-  committed: 'it was left to git, and could not be copied from there',
+  committed: 'it was committed, and could not be copied from git',
   special: 'it is not a regular file',
   ignored: 'it is a large ignored folder',
   git: "it is a repository's history",

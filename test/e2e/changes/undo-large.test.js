@@ -85,6 +85,7 @@ describe('files that git has already', () => {
     box.git(['config', 'filter.shift.clean', 'tr a-y b-z'])
     shell(box, 'ln -s plain work/link; chmod 750 work/plain; mkdir many; (cd many; touch $(seq 5000)); sleep 0.03')
     box.commit()
+    box.git('config --remove-section filter.shift')
     box.git('update-index --assume-unchanged work/assumed')
     shell(box, 'cd work; cp -p assumed ~/old; sed -i s/committed/COMMITTED/ staged edited')
     shell(box, 'cd work; printf A 1<> assumed; touch -r ~/old assumed; sleep 0.03; git add staged')
@@ -115,7 +116,7 @@ describe('files that git has already', () => {
     const box = await committed()
     await box.results([bash('rm -r .git/objects/?? work/plain work/staged')])
     const { stderr } = await box.ask('/undo', '-c')
-    expect(stderr).toMatch(/plain.* it was left to git, and could not be copied from there/)
+    expect(stderr).toMatch(/plain.* it was committed, and could not be copied from git/)
     expect(stderr).not.toContain('staged')
 
     shell(box, 'rm -r .git; git init -q')
@@ -123,6 +124,32 @@ describe('files that git has already', () => {
     await box.results([bash('rm untouched')])
     await box.ask('/undo', '-c')
     expect(box.read('untouched')).toBe('an untouched text')
+  })
+
+  test.each([
+    ['is still there', ''],
+    ['has been pruned', '; git reflog expire --expire=now --all; git gc -q --prune=now'],
+  ])('are copied once HEAD no longer holds them, if its old commit %s', async (_, prune) => {
+    const box = await committed()
+    await box.results([bash('true')])
+    shell(
+      box,
+      `git rm -q --cached untouched; git -c user.name=T -c user.email=t@example.com commit -q --amend -m x${prune}`,
+    )
+    box.model.nextSession()
+    await box.results([bash('git reflog expire --expire=now --all; git gc -q --prune=now; rm untouched')])
+    await box.ask('/undo', '-c')
+    expect(box.read('untouched')).toBe('an untouched text')
+    expect(holding(box, 'plain as committed')).toEqual([])
+  })
+
+  test('are all copied where a filter may have changed them under attributes that are gone', async () => {
+    const box = await committed()
+    box.git(['config', 'filter.shift.clean', 'tr a-y b-z'])
+    shell(box, 'rm .gitattributes; git rm -q --cached .gitattributes')
+    await box.results([bash('rm work/shifted')])
+    await box.ask('/undo', '-c')
+    expect(box.read('work/shifted')).toBe('shifted as committed\n')
   })
 
   test('are counted first, so that too many are refused without a scan', async () => {

@@ -1,0 +1,72 @@
+// Gets from git the contents that a snapshot left to it.
+import type { FileChange, Version } from '../../store/records.ts'
+import { BlobStore } from './blob-store.ts'
+import { localGit } from './git-state.ts'
+import { MAX_NEW_BYTES, modeOf } from './version.ts'
+
+/** How much content one call to git may hold in memory. */
+const BATCH_BYTES = 20_000_000
+
+interface Wanted {
+  version: string
+  object: string
+  size: number
+}
+
+function wantedIn(versions: Iterable<Version>): Wanted[] {
+  return [...new Set(versions)].flatMap((version) => {
+    const [, object, size] = / committed:(\w+):(\d+)$/.exec(version ?? '') ?? []
+    return version && object ? { version, object, size: Number(size) } : []
+  })
+}
+
+function* inBatches(wanted: Wanted[]): Generator<Wanted[]> {
+  for (let [start, end, bytes] = [0, 1, 0]; end <= wanted.length; end++) {
+    bytes += wanted[end - 1]?.size ?? 0
+    if (bytes < BATCH_BYTES && end < wanted.length) continue
+    yield wanted.slice(start, end)
+    ;[start, bytes] = [end, 0]
+  }
+}
+
+/** The contents of those versions that were left to git, as far as it still has them. */
+export async function* committedContents(
+  root: string,
+  versions: Iterable<Version>,
+): AsyncGenerator<[version: string, content: Buffer]> {
+  for (const batch of inBatches(wantedIn(versions))) {
+    const objects = batch.map(({ object }) => object)
+    const output = await localGit(root, ['cat-file', '--buffer', '--batch'], { lines: objects }).catch(() =>
+      Buffer.alloc(0),
+    )
+    let at = 0
+    for (const { version, object, size } of batch) {
+      const header = `${object} blob ${size}\n`
+      const start = output.indexOf('\n', at) + 1
+      const isThere = output.toString('latin1', at, start) === header
+      at = isThere ? start + size + 1 : start
+      if (isThere) yield [version, output.subarray(start, start + size)]
+    }
+  }
+}
+
+/** Copies to the store what these changes need from git, while git is sure to have it, and has them name the copies. */
+export async function copyCommitted(root: string, changes: FileChange[]): Promise<void> {
+  const versions = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)]
+  if (!versions.some((version) => version?.includes(' committed:'))) return
+  const store = BlobStore.forWatching()
+  const copies = new Map<Version, string>()
+  const { isStored } = await store.inBulk(async () => {
+    let bytes = 0
+    for await (const [version, content] of committedContents(root, versions)) {
+      bytes += content.length
+      if (bytes > MAX_NEW_BYTES) return
+      const blob = store.put(content)
+      if (blob) copies.set(version, `${modeOf(version).toString(8)} ${blob}`)
+    }
+  })
+  for (const change of isStored ? changes : []) {
+    change.before = copies.get(change.before) ?? change.before
+    change.after = copies.get(change.after) ?? change.after
+  }
+}
