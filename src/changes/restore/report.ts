@@ -9,8 +9,7 @@ import type { Move, Obstacle, Plan } from './plan.ts'
 
 /** A folder that came or went whole with more names than this stands for all that is in it. */
 const MAX_IN_FOLDER = 8
-const MAX_NAMED = 100
-const MAX_OBSTACLES = 30
+const MAX_NAMED = 30
 
 export const named = (path: string, cwd: string): string => printable(shortPath(path, cwd))
 
@@ -19,7 +18,7 @@ export function explain(obstacles: Obstacle[], cwd: string): string[] {
   const paths = new Map<string, Set<string>>()
   for (const { path, problem } of obstacles) paths.set(problem, (paths.get(problem) ?? new Set()).add(named(path, cwd)))
   return [...paths].map(
-    ([problem, names]) => `${names.size > 1 ? 'Each of ' : ''}${listed([...names], MAX_OBSTACLES)} ${problem}.`,
+    ([problem, names]) => `${names.size > 1 ? 'Each of ' : ''}${listed([...names], MAX_NAMED)} ${problem}.`,
   )
 }
 
@@ -62,7 +61,7 @@ export function report(
   ])
   return [
     `${heading}${moves.length > 0 ? `${lead ? `. ${lead}` : ', and its changes to'} ${list(worthNaming(moves).map(({ path }) => path))}` : ''}.`,
-    ...(inGit.length > 0 ? [`In git, that changed ${listed(inGit, MAX_OBSTACLES)}.`] : []),
+    ...(inGit.length > 0 ? [`In git, that changed ${listed(inGit, MAX_NAMED)}.`] : []),
     ...(merged.length > 0 ? [`Later changes are kept in ${list(merged)}.`] : []),
     ...(leftAlone.length > 0 ? [`Left alone, with whatever changed there: ${list(leftAlone)}.`] : []),
     ...(obstacles.length + unknown.length > 0
@@ -74,5 +73,5 @@ export function report(
 /** What is restored if the user goes on in spite of the obstacles. */
 export function explainRest({ moves }: Plan, cwd: string): string[] {
   const names = worthNaming(moves).map(({ path }) => named(path, cwd))
-  return names.length > 0 ? [`Going on changes these files: ${listed(names, MAX_OBSTACLES)}`] : []
+  return names.length > 0 ? [`Going on changes these files: ${listed(names, MAX_NAMED)}`] : []
 }

@@ -18,6 +18,11 @@ interface Pair {
   after: Version
 }
 
+/** A comparison takes some ten times this much memory. The files beyond it are only listed. */
+const MAX_BYTES = 50_000_000
+
+const statusOf = ({ before, after }: Pair): FileDiff['status'] => (!before ? 'added' : after ? 'modified' : 'deleted')
+
 /** What is read once and then deleted is not worth compressing, unpacking or syncing. */
 const THROWAWAY = '[core]\ncompression = 0\nfsync = none\n[fastimport]\nunpackLimit = 0\n'
 
@@ -39,19 +44,26 @@ function commitOf(pairs: Pair[], side: 'before' | 'after', contents: Map<Version
 
 /** Git compares them, in a repository of their own, since it finds renames and is quick at any size. */
 export async function diffPairs(all: Pair[], signal: AbortSignal): Promise<FileDiff[]> {
-  const versions = new Set(all.flatMap(({ before, after }) => [before, after]))
-  const contents = new Map([...versions].map((version) => [version, BlobStore.read(blobOf(version) ?? '')]))
-  const lacking = ({ before, after }: Pair): Version | undefined =>
-    [before, after].find((version) => version && !contents.get(version))
-  const unshown = all.filter(lacking).map(
-    (pair): FileDiff => ({
-      path: pair.name,
-      status: !pair.before ? 'added' : pair.after ? 'modified' : 'deleted',
-      patch: Buffer.alloc(0),
-      note: whyMissing(lacking(pair) ?? null),
-    }),
-  )
-  const pairs = all.filter((pair) => !lacking(pair))
+  const contents = new Map<Version, Buffer | undefined>()
+  let bytes = 0
+  const whyUnshown = ({ before, after }: Pair): string | undefined => {
+    for (const version of [before, after]) {
+      if (version && !contents.has(version)) {
+        if (bytes > MAX_BYTES) return `the changed files come to over ${MAX_BYTES / 1e6} MB`
+        contents.set(version, BlobStore.read(blobOf(version) ?? ''))
+        bytes += contents.get(version)?.length ?? 0
+      }
+      if (version && !contents.get(version)) return whyMissing(version)
+    }
+    return undefined
+  }
+  const [pairs, unshown]: [Pair[], FileDiff[]] = [[], []]
+  // Edits first, since they are what most needs reading.
+  for (const pair of all.toSorted((a, b) => Number(statusOf(b) === 'modified') - Number(statusOf(a) === 'modified'))) {
+    const note = whyUnshown(pair)
+    if (note) unshown.push({ path: pair.name, status: statusOf(pair), patch: Buffer.alloc(0), note })
+    else pairs.push(pair)
+  }
   if (pairs.length === 0) return unshown
   return inScratchDir(async (dir) => {
     const options = { cwd: dir, privateDir: dir, signal }

@@ -83,7 +83,9 @@ describe('files that git has already', () => {
       box.write({ [`work/${name}`]: `${name} as committed\n` })
     box.write({ 'work/crlf': 'one\r\ntwo\r\n' })
     box.git(['config', 'filter.shift.clean', 'tr a-y b-z'])
-    shell(box, 'ln -s plain work/link; chmod 750 work/plain; mkdir many; (cd many; touch $(seq 5000)); sleep 0.03')
+    shell(box, 'ln -s plain work/link; chmod 750 work/plain; mkdir many; (cd many; touch $(seq 5000))')
+    // Git reads a recent file again, and would find out.
+    shell(box, 'touch -d @1000000000 work/shifted; sleep 0.03')
     box.commit()
     box.git('config --remove-section filter.shift')
     box.git('update-index --assume-unchanged work/assumed')
@@ -158,6 +160,15 @@ describe('files that git has already', () => {
     box.model.reply(bash('true'), 'Done.')
     expect((await box.ask('go', '--mode', 'auto')).stderr).toContain('it has over 600,000 files and folders')
   })
+})
+
+test('/diff only lists the files past 50 MB, and shows the edits first', async () => {
+  const box = await sandbox()
+  shell(box, 'for n in 1 2 3 4 5 6 7; do echo $n > big$n; truncate -s 9000000 big$n; done; echo old > small')
+  await box.results([bash('rm big*; echo new > small')], '--mode', 'auto')
+  const { stdout, stderr } = await box.ask('/diff', '-c')
+  expect(stdout).toContain('-old\n+new')
+  expect((stdout + stderr).match(/big\d.*the changed files come to over 50 MB/g)).toHaveLength(1)
 })
 
 test.runIf(process.platform === 'linux')(
