@@ -23,6 +23,12 @@ async function checkoutOf(count, lines) {
   return box
 }
 
+/** The objects go straight into a pack, which is where a clone has them. */
+function commitPacked(box) {
+  box.git('-c core.bigFileThreshold=1 add -A')
+  box.git('-c gc.auto=0 commit -q -m work')
+}
+
 /** Each build keeps its own store. */
 const dataOf = (box, build) => box.path(`~/data-${build}`)
 
@@ -84,14 +90,13 @@ async function compare(count) {
   )
   compared(`${count} files: added to a session's first command`, added(0))
   compared(`${count} files: added to its second, if the model is instant`, added(1))
-  box.git('config gc.auto 0')
-  box.commit()
+  commitPacked(box)
   compared(`${count} committed files: the first command ever`, await firstEver(box), share)
 }
 
-/** Its files are shorter, so that they stay within what one checkpoint keeps. */
 async function undoIn(count) {
-  const box = await checkoutOf(count, 30)
+  const box = await checkoutOf(count, 50)
+  commitPacked(box)
   const first = await rounds(box, 'own', true, EDITS.slice(0, 1))
   report(`${count} files: the first command ever`, first.times[0], 'ms')
   report(`${count} files: peak memory of that run`, first.memory, 'MB')
@@ -111,7 +116,7 @@ async function undoIn(count) {
   rmSync(dataOf(box, 'own'), { recursive: true })
   const refused = await rounds(box, 'own', true, EDITS.slice(0, 2))
   if (!refused.stderr.includes('it has over 600,000')) throw new Error(`There was no refusal: ${refused.stderr}`)
-  report('Past the limit: the first command, with its warning', refused.times[0], 'ms')
+  report('Past the limit with untracked files: the first command', refused.times[0], 'ms')
   report('Past the limit: a later command', refused.times[1], 'ms')
 }
 

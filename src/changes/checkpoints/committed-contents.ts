@@ -20,13 +20,18 @@ function wantedIn(versions: Iterable<Version>): Wanted[] {
   })
 }
 
-function* inBatches(wanted: Wanted[]): Generator<Wanted[]> {
-  for (let [start, end, bytes] = [0, 1, 0]; end <= wanted.length; end++) {
-    bytes += wanted[end - 1]?.size ?? 0
-    if (bytes < BATCH_BYTES && end < wanted.length) continue
-    yield wanted.slice(start, end)
-    ;[start, bytes] = [end, 0]
+function inBatches(wanted: Wanted[]): Wanted[][] {
+  const batches: Wanted[][] = []
+  let bytes = BATCH_BYTES
+  for (const each of wanted) {
+    if (bytes >= BATCH_BYTES) {
+      batches.push([])
+      bytes = 0
+    }
+    batches.at(-1)?.push(each)
+    bytes += each.size
   }
+  return batches
 }
 
 /** The contents of those versions that were left to git, as far as it still has them. */

@@ -49,9 +49,8 @@ export class Committed {
     if (!old || old.stamp === headStampOf(this.root)) return false
     try {
       this.base = await this.head()
-      for (const name of splitNames(
-        await this.git('diff-tree', '-z', '-r', '--name-only', old.commit, this.base.commit),
-      ))
+      const changed = await this.git('diff-tree', '-z', '-r', '--name-only', old.commit, this.base.commit)
+      for (const name of splitNames(changed))
         markStale(name.split('/').reduce((node, part) => node?.children?.get(part), tree))
     } catch {
       this.signal?.throwIfAborted()
