@@ -14,11 +14,14 @@ export const PHONE = { viewport: { width: 360, height: 640 }, ...(!IS_FIREFOX &&
 
 const pathTo = (program) => execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim()
 
+/** No test needs an emulated graphics card, which costs processor time. */
+const NO_GPU = ['--disable-gpu', '--disable-software-rasterizer']
+
 const launch = () =>
   IS_FIREFOX
     ? // Playwright drives a stock Firefox through WebDriver BiDi. From 1.65 on, it sends a command that the ESR lacks.
       firefox.launch({ channel: 'moz-firefox', executablePath: pathTo('firefox-esr') })
-    : chromium.launch({ executablePath: pathTo('chromium'), args: ['--ignore-certificate-errors'] })
+    : chromium.launch({ executablePath: pathTo('chromium'), args: ['--ignore-certificate-errors', ...NO_GPU] })
 
 let launched
 

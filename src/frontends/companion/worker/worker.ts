@@ -5,6 +5,11 @@ declare const self: ServiceWorkerGlobalScope
 /** The files that the page needs to start. */
 declare const SHELL: string[]
 
+/** Not every browser has it. */
+interface Routing {
+  addRoutes?(rule: { condition: { urlPattern: string }; source: 'network' }): Promise<void>
+}
+
 const CACHE = 'rille'
 const PATIENCE_MS = 4000
 
@@ -26,7 +31,9 @@ async function show(id: string): Promise<void> {
   await (open ? (await open.focus()).navigate(address) : self.clients.openWindow(address))
 }
 
-self.addEventListener('install', (event) => {
+self.addEventListener('install', (event: ExtendableEvent & Routing) => {
+  // Chromium can drop the last request of a page that is closing if it has to ask this worker about it first.
+  void event.addRoutes?.({ condition: { urlPattern: `${self.registration.scope}v1/*` }, source: 'network' })
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(SHELL)))
   void self.skipWaiting()
 })
