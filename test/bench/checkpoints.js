@@ -1,8 +1,9 @@
 // RILLE_BASELINE names another build's rille.cjs to compare with. RILLE_BENCH_FILES lists the sizes of the checkouts.
-import { readFileSync, rmSync } from 'node:fs'
+import { appendFileSync, readFileSync, rmSync } from 'node:fs'
 import { useBuild } from '../released/releases.js'
 import { bash } from '../support/model.js'
 import { RILLE, sandbox } from '../support/sandbox.js'
+import { shell } from '../support/tree.js'
 import { figure, inTurns, median, peakMemory, report } from './measure.js'
 
 const COMMANDS = 15
@@ -12,11 +13,12 @@ const BUILDS = { own: RILLE, ...(baseline && { baseline }) }
 const MAX_COMPARED = 100_000
 
 const pathOf = (n) => `src/${Math.floor(n / 200)}/${Math.floor(n / 10)}/${n}.ts`
+const contentOf = (n) => `export const n = ${n}\n`.repeat(50)
 
 /** A checkout with ten files in each folder, and an installed `node_modules`. */
-async function checkoutOf(count, lines) {
+async function checkoutOf(count) {
   const box = await sandbox()
-  for (let n = 0; n < count; n++) box.write({ [pathOf(n)]: `export const n = ${n}\n`.repeat(lines) })
+  for (let n = 0; n < count; n++) box.write({ [pathOf(n)]: contentOf(n) })
   for (let n = 0; n < 2000; n++) box.write({ [`node_modules/${Math.floor(n / 10)}/${n}.js`]: '' })
   box.write({ '.gitignore': 'node_modules\n*.log\n' })
   box.git('add .gitignore')
@@ -24,9 +26,11 @@ async function checkoutOf(count, lines) {
 }
 
 /** The objects go straight into a pack, which is where a clone has them. */
-function commitPacked(box) {
-  box.git('-c core.bigFileThreshold=1 add -A')
-  box.git('-c gc.auto=0 commit -q -m work')
+function commitPacked(box, count) {
+  const fileOf = (n) => `M 644 inline ${pathOf(n)}\ndata ${contentOf(n).length}\n${contentOf(n)}`
+  box.write({ '~/commit': 'commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\ndata 0\n' })
+  for (let n = 0; n < count; n++) appendFileSync(box.path('~/commit'), fileOf(n))
+  shell(box, 'git fast-import --quiet < ~/commit && git read-tree main && git update-index -q --refresh')
 }
 
 /** Each build keeps its own store. */
@@ -69,7 +73,7 @@ async function firstEver(box) {
 }
 
 async function compare(count) {
-  const box = await checkoutOf(count, 50)
+  const box = await checkoutOf(count)
   const share = count >= 50_000 ? 0.25 : undefined
   compared(`${count} files: the first command ever`, await firstEver(box), share)
   const samples = { ...byBuild(() => []), off: [] }
@@ -90,13 +94,13 @@ async function compare(count) {
   )
   compared(`${count} files: added to a session's first command`, added(0))
   compared(`${count} files: added to its second, if the model is instant`, added(1))
-  commitPacked(box)
+  commitPacked(box, count)
   compared(`${count} committed files: the first command ever`, await firstEver(box), share)
 }
 
 async function undoIn(count) {
-  const box = await checkoutOf(count, 50)
-  commitPacked(box)
+  const box = await checkoutOf(count)
+  commitPacked(box, count)
   const first = await rounds(box, 'own', true, EDITS.slice(0, 1))
   report(`${count} files: the first command ever`, first.times[0], 'ms')
   report(`${count} files: peak memory of that run`, first.memory, 'MB')
