@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DIFF_FLAGS, type FileDiff, parseDiff } from '../changes/review/diff.ts'
+import { parseBatch } from '../project/cat-file.ts'
 import { runGit } from '../project/git.ts'
 import { joinNames, splitNames } from '../system/file-names.ts'
 
@@ -80,15 +81,9 @@ export class Snapshots {
 
   private async read(ids: string[]): Promise<Map<string, Buffer>> {
     const output = await this.git(['cat-file', '--batch'], Buffer.from(ids.map((id) => `${id}\n`).join('')))
-    const blobs = new Map<string, Buffer>()
-    let at = 0
-    for (const id of ids) {
-      const start = output.indexOf('\n', at) + 1
-      const size = Number(output.toString('latin1', at, start).split(' ')[2])
-      if (Number.isNaN(size)) throw new Error(`the repository no longer has the object ${id}`)
-      blobs.set(id, output.subarray(start, start + size))
-      at = start + size + 1
-    }
+    const blobs = parseBatch(output)
+    const lost = ids.find((id) => !blobs.has(id))
+    if (lost) throw new Error(`the repository no longer has the object ${lost}`)
     return blobs
   }
 

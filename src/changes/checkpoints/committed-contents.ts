@@ -1,8 +1,9 @@
 // Gets from git the contents that a snapshot left to it.
+import { parseBatch } from '../../project/cat-file.ts'
 import type { FileChange, Version } from '../../store/records.ts'
 import { BlobStore } from './blob-store.ts'
 import { localGit } from './git-state.ts'
-import { MAX_NEW_BYTES, modeOf } from './version.ts'
+import { committedOf, MAX_NEW_BYTES, modeOf } from './version.ts'
 
 /** How much content one call to git may hold in memory. */
 const BATCH_BYTES = 20_000_000
@@ -15,8 +16,8 @@ interface Wanted {
 
 function wantedIn(versions: Iterable<Version>): Wanted[] {
   return [...new Set(versions)].flatMap((version) => {
-    const [, object, size] = / committed:(\w+):(\d+)$/.exec(version ?? '') ?? []
-    return version && object ? { version, object, size: Number(size) } : []
+    const committed = committedOf(version)
+    return version && committed ? { version, ...committed } : []
   })
 }
 
@@ -44,13 +45,10 @@ export async function* committedContents(
     const output = await localGit(root, ['cat-file', '--buffer', '--batch'], { lines: objects }).catch(() =>
       Buffer.alloc(0),
     )
-    let at = 0
+    const contents = parseBatch(output)
     for (const { version, object, size } of batch) {
-      const header = `${object} blob ${size}\n`
-      const start = output.indexOf('\n', at) + 1
-      const isThere = output.toString('latin1', at, start) === header
-      at = isThere ? start + size + 1 : start
-      if (isThere) yield [version, output.subarray(start, start + size)]
+      const content = contents.get(object)
+      if (content?.length === size) yield [version, content]
     }
   }
 }
@@ -58,7 +56,7 @@ export async function* committedContents(
 /** Copies to the store what these changes need from git, while git is sure to have it, and has them name the copies. */
 export async function copyCommitted(root: string, changes: FileChange[]): Promise<void> {
   const versions = [...changes.map(({ before }) => before), ...changes.map(({ after }) => after)]
-  if (!versions.some((version) => version?.includes(' committed:'))) return
+  if (!versions.some(committedOf)) return
   const store = BlobStore.forWatching()
   const copies = new Map<Version, string>()
   const { isStored } = await store.inBulk(async () => {

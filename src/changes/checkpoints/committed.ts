@@ -5,7 +5,7 @@ import { splitNames } from '../../system/file-names.ts'
 import { statOf } from '../../system/files.ts'
 import { headStampOf, localGit } from './git-state.ts'
 import type { Node } from './tree.ts'
-import { lagOf, reasonOf } from './version.ts'
+import { committedOf, lagOf } from './version.ts'
 
 /** These may change a file on its way into git without changing its size, as line ends cannot. */
 const UNCONVERTED = ':(attr:!filter !ident !working-tree-encoding)'
@@ -18,11 +18,8 @@ const INDEX_ENTRY =
 /** As Node works it out, so that the two are equal. */
 const msOf = (seconds?: string, nanoseconds?: string): number => Number(seconds) * 1000 + Number(nanoseconds) / 1e6
 
-export const asCommitted = (mode: number, object: string, size: number): string =>
-  `${mode.toString(8)} committed:${object}:${size}`
-
 function markStale(node: Node | undefined): void {
-  if (node && reasonOf(node.version) === 'committed') node.isStale = true
+  if (node && committedOf(node.version)) node.isStale = true
   for (const child of node?.children?.values() ?? []) markStale(child)
 }
 

@@ -1,12 +1,12 @@
 import type { Changes, FileChange, Version } from '../../store/records.ts'
 import type { Snapshot } from './snapshot.ts'
 import { isSameFile, type Node } from './tree.ts'
-import { blobOf, isFolder, lagOf, reasonOf } from './version.ts'
+import { blobOf, committedOf, isFolder, lagOf, reasonOf } from './version.ts'
 
 /** With the time of each file's last change, where that is known. */
 type Comparison = Omit<Changes, 'type' | 'author'> & { times: Map<FileChange, number> }
 
-const isKept = (version: Version): boolean => blobOf(version) !== undefined || reasonOf(version) === 'committed'
+const isKept = (version: Version): boolean => Boolean(blobOf(version) ?? committedOf(version))
 
 function compareTrees(before: Snapshot, after: Snapshot): Required<Pick<Comparison, 'files' | 'unwatched' | 'times'>> {
   const files: FileChange[] = []

@@ -9,11 +9,21 @@ import { namesIn, onDisk } from '../../system/file-names.ts'
 import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
 import { isTemporary } from '../../system/temporary.ts'
 import type { BlobStore } from './blob-store.ts'
-import { asCommitted, type Committed } from './committed.ts'
+import type { Committed } from './committed.ts'
 import { countTracked } from './git-state.ts'
 import { IgnoreRules } from './ignore-rules.ts'
 import { isUnchanged, type Node } from './tree.ts'
-import { isGone, keep, lagOf, MAX_FILE_BYTES, MAX_NEW_BYTES, reasonOf, UNKNOWN, unkept } from './version.ts'
+import {
+  asCommitted,
+  isGone,
+  keep,
+  lagOf,
+  MAX_FILE_BYTES,
+  MAX_NEW_BYTES,
+  reasonOf,
+  UNKNOWN,
+  unkept,
+} from './version.ts'
 import type { Watcher } from './watcher.ts'
 
 /** A large folder outside git, such as a home, is seldom one project. */

@@ -66,6 +66,15 @@ export function unkept(stats: Status, reason: Reason): string {
   return `${stats.mode.toString(8)} ${reason}:${stamp.join(':')}`
 }
 
+/** The version of a file whose content is left to git. */
+export const asCommitted = (mode: number, object: string, size: number): string =>
+  `${mode.toString(8)} committed:${object}:${size}`
+
+export function committedOf(version: Version): { object: string; size: number } | undefined {
+  const [, object, size] = / committed:(\w+):(\d+)$/.exec(version ?? '') ?? []
+  return object ? { object, size: Number(size) } : undefined
+}
+
 /** For a path of which nothing at all is known. */
 export const UNKNOWN = '0 failed:'
 
