@@ -8,6 +8,10 @@ type Comparison = Omit<Changes, 'type' | 'author'> & { times: Map<FileChange, nu
 
 const isKept = (version: Version): boolean => Boolean(blobOf(version) ?? committedOf(version))
 
+/** A save empties a file before it gives it a new time. So one that differs and still has its old time is being saved. */
+const changedAt = (old: Node | undefined, now: Node, { takenMs }: Snapshot): number =>
+  old?.ino === now.ino && old.ctimeMs === now.ctimeMs && !old.isStale ? takenMs : now.ctimeMs
+
 function compareTrees(before: Snapshot, after: Snapshot): Required<Pick<Comparison, 'files' | 'unwatched' | 'times'>> {
   const files: FileChange[] = []
   const times: Comparison['times'] = new Map()
@@ -34,7 +38,7 @@ function compareTrees(before: Snapshot, after: Snapshot): Required<Pick<Comparis
     // A file that could be kept only one of the two times has two versions, and yet has not changed.
     const isUntouched = old && now && !isFolder(to) && !(blobOf(from) && blobOf(to)) && isSameFile(old, now)
     // What is moved along with its folder keeps its own time.
-    const changed = now ? Math.max(now.ctimeMs, folder.came) : folder.changed
+    const changed = now ? Math.max(changedAt(old, now, after), folder.came) : folder.changed
     if (from !== to && !isUntouched) {
       const change = { path: path || '.', before: from, after: to }
       files.push(change)

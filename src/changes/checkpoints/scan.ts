@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { withCommas } from '../../core/text.ts'
 import type { Checkout } from '../../project/checkout.ts'
+import { attempt } from '../../system/attempt.ts'
 import { uptimeMs } from '../../system/clock.ts'
 import { namesIn, onDisk } from '../../system/file-names.ts'
 import { cacheDir, dataDir, realPath } from '../../system/paths.ts'
@@ -49,6 +50,12 @@ type Within = IgnoreRules | Allowance
 
 const isSpent = (within: Within): boolean => !(within instanceof IgnoreRules) && (within.paths < 0 || within.bytes < 0)
 
+/** A file is read some time after it was looked at. Its time says whose change it is, so it must go with what was read. */
+function noteLaterChange(path: string, node: Node): void {
+  const ctimeMs = attempt(() => lstatSync(onDisk(path)).ctimeMs)
+  if (ctimeMs && ctimeMs !== node.ctimeMs) Object.assign(node, { ctimeMs, isStale: true })
+}
+
 export interface ScanOptions {
   signal?: AbortSignal
   /** It is kept up to date by the scan. */
@@ -93,6 +100,7 @@ export class Scan {
       const isSurplus = bytes > MAX_NEW_BYTES && stats.size <= MAX_FILE_BYTES
       node.version = isSurplus ? unkept(stats, 'surplus') : keep(this.store, path, stats)
       if (node.version === null || reasonOf(node.version) === 'failed') node.isStale = true
+      if (old) noteLaterChange(path, node)
       if (this.isPauseDue) await this.pause()
     }
     if (!isQuick) watcher?.noteFullScan(this.startedMs)
