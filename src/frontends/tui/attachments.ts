@@ -1,23 +1,18 @@
 import { SLASH } from '../../core/messages.ts'
-import { formatBytes } from '../../core/text.ts'
-import type { Image } from '../../core/types.ts'
 import type { Pasted } from '../../system/clipboard.ts'
 import { asMentions } from './dropped.ts'
 import type { Editor } from './editor.ts'
+import type { PastedImages } from './pasted-images.ts'
 
 /** After one of these, a path is the rest of something that the user is writing. */
 const JOINS_ON = /[@=`'"(~/]$/
 
 /** Turns what is pasted into the draft's attachments. Each shows there as text, so editing and undo work on it. */
 export class Attachments {
-  /** By their labels. They are kept, since a message may come back from the queue or the history. */
-  private readonly images = new Map<string, Image>()
-
-  constructor(private readonly editor: Editor) {}
-
-  imagesIn(text: string): Image[] {
-    return [...this.images].flatMap(([label, image]) => (text.includes(label) ? image : []))
-  }
+  constructor(
+    private readonly editor: Editor,
+    private readonly images: PastedImages,
+  ) {}
 
   paste(text: string): void {
     const { editor } = this
@@ -36,10 +31,6 @@ export class Attachments {
     const { images = [] } = await readImage(found.mediaType, found.bytes).catch((error) => {
       throw new Error(`The clipboard's image is not attached: ${error.message}.`)
     })
-    for (const image of images) {
-      const label = `[image ${this.images.size + 1}: ${formatBytes(found.bytes.length)}]`
-      this.images.set(label, image)
-      this.editor.paste(label)
-    }
+    for (const image of images) this.editor.paste(this.images.add(image, found.bytes.length))
   }
 }

@@ -8,6 +8,7 @@ import type { View } from '../../view/items.ts'
 import { Chat, type Owner } from './chat.ts'
 import { copy, handOver } from './desktop.ts'
 import { keepDrafts, takeDrafts } from './drafts.ts'
+import { PastedImages } from './pasted-images.ts'
 import type { ChatState } from './state.ts'
 import { Terminal } from './terminal.ts'
 import type { Tty } from './tty.ts'
@@ -30,6 +31,7 @@ const bySession = new WeakMap<Session, Chats>()
 export class Chats implements Owner {
   /** The one that was used last comes last. */
   all: Chat[] = []
+  readonly images = new PastedImages()
   private hasBegun = false
   private readonly terminal = new Terminal(this)
 

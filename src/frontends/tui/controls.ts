@@ -30,7 +30,7 @@ export class Controls {
     private readonly display: Display,
     private readonly quit: () => void,
   ) {
-    this.attachments = new Attachments(state.editor)
+    this.attachments = new Attachments(state.editor, state.images)
     this.keyboard = new Keyboard(state, {
       toDialog: (event, bound) => this.toDialog(event, bound),
       toChat: (event, bound) => this.toChat(event, bound),
@@ -135,7 +135,9 @@ export class Controls {
     this.setDraft('')
     viewport.toEnd()
     viewport.prepare()
-    const images = this.attachments.imagesIn(text)
+    const images = Object.values(this.state.images.namedIn(text))
+    for (const label of this.state.images.missingFrom(text))
+      this.state.show({ type: 'notice', level: 'warning', text: `${label} is sent as text, since its image is gone.` })
     session.submit({ text, ...(images.length > 0 && { images }) }, { steer })
     this.history.add(text)
   }

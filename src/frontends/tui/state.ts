@@ -13,6 +13,7 @@ import { Editor } from './editor.ts'
 import { LuaEditor } from './lua-editor.ts'
 import type { Overlay } from './overlay.ts'
 import { Overlays } from './overlays.ts'
+import type { PastedImages } from './pasted-images.ts'
 import { Statuses } from './status.ts'
 import { Transcript } from './transcript.ts'
 import { Viewport } from './viewport.ts'
@@ -25,6 +26,8 @@ const FLASH_MS = 2000
 
 /** The chats of one session. */
 export interface Peers {
+  /** Shared, since a draft may move from one chat to another. */
+  readonly images: PastedImages
   /** Whether this is the one that was used last. */
   isCurrent(state: ChatState): boolean
 }
@@ -76,6 +79,10 @@ export class ChatState {
     if (view.session) this.follow({ type: 'session.updated', session: view.session })
     for (const { id } of view.windows) this.showWindow(id)
     for (const question of this.session.openQuestions) this.showQuestion(question)
+  }
+
+  get images(): PastedImages {
+    return this.peers.images
   }
 
   /** All that has been typed here and not sent. */

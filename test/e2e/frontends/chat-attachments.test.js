@@ -8,15 +8,21 @@ import { KEYS, openChat } from '../../support/terminal.js'
 const { ctrl, enter, paste } = KEYS
 const [PNG] = PNGS
 
+/** Gives the variables under which `program` serves ~/clip as one of ~/types. */
+function withClipboard(box, program, desktop) {
+  const script = '#!/bin/sh\ncase "$*" in *TARGETS|--list-types) cat ~/types ;; *) cat ~/clip ;; esac\n'
+  box.write({ [`~/bin/${program}`]: script })
+  chmodSync(box.path(`~/bin/${program}`), 0o755)
+  return { ...desktop, PATH: `${box.path('~/bin')}:${box.env.PATH}` }
+}
+
 test.runIf(process.platform === 'linux').each([
   ['xclip', { DISPLAY: 'none' }],
   ['wl-paste', { WAYLAND_DISPLAY: 'none' }],
 ])('Ctrl+V attaches the image that %s has, or else pastes its text', async (program, desktop) => {
   const box = await sandbox('seen')
-  const script = '#!/bin/sh\ncase "$*" in *TARGETS|--list-types) cat ~/types ;; *) cat ~/clip ;; esac\n'
-  box.write({ [`~/bin/${program}`]: script, '~/types': 'text/plain\n', '~/clip': 'what is ' })
-  chmodSync(box.path(`~/bin/${program}`), 0o755)
-  const chat = await openChat(box, [], { env: { ...desktop, PATH: `${box.path('~/bin')}:${box.env.PATH}` } })
+  box.write({ '~/types': 'text/plain\n', '~/clip': 'what is ' })
+  const chat = await openChat(box, [], { env: withClipboard(box, program, desktop) })
   chat.type(ctrl('v'))
   await chat.shows('> what is')
   box.write({ '~/types': 'text/html\nimage/png\n' })
@@ -27,6 +33,27 @@ test.runIf(process.platform === 'linux').each([
   expect(box.model.last.raw).toContain(`data:image/png;base64,${PNG.toString('base64')}`)
   expect(box.model.last.body.messages.at(-1).content.filter(({ type }) => type === 'image_url')).toHaveLength(1)
 })
+
+test.runIf(process.platform === 'linux')(
+  "a draft's image outlasts its session, and a label without one is pointed out",
+  async () => {
+    const box = await sandbox('first', 'seen', 'unseen')
+    box.write({ '~/types': 'image/png\n' })
+    writeFileSync(box.path('~/clip'), PNG)
+    const chat = await openChat(box, ['go'], { env: withClipboard(box, 'xclip', { DISPLAY: 'none' }) })
+    await chat.settlesOn('first')
+    chat.type('what is ', ctrl('v'))
+    await chat.shows('[image 1:')
+    chat.hangUp()
+    await chat.exited
+    const again = await openChat(box, ['-c'], { ready: '[image 1:' })
+    again.type(enter)
+    await again.settlesOn('seen')
+    expect(box.model.last.raw).toContain(`data:image/png;base64,${PNG.toString('base64')}`)
+    again.send('and [image 2: 5 KB]?')
+    await again.shows('[image 2: 5 KB] is sent as text')
+  },
+)
 
 test('Ctrl+V says so when there is no clipboard, and the draft stays', async () => {
   const chat = await openChat(await sandbox(), [], { env: { SSH_TTY: 'x' } })
