@@ -42,47 +42,55 @@ export interface Review {
   revert(file: FileDiff, hunk: number | undefined, scope: DiffScope): Promise<void>
 }
 
-/** The options that make git's output what `parseDiff` reads, whatever the user's config says. */
+/** The options that make git's output what `parseListing` reads, whatever the user's config says. */
+export const LIST_FLAGS = ['--raw', '--no-abbrev', '-z', '--no-color', '--no-relative', '--ignore-submodules=all']
+
+/** The same for `parseDiff`. */
 export const DIFF_FLAGS = [
-  ...[
-    '--raw',
-    '--no-abbrev',
-    '-z',
-    '--patch',
-    '--binary',
-    '--find-renames',
-    '--unified=3',
-    '--no-color',
-    '--no-relative',
-  ],
-  ...['--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/', '--ignore-submodules=all'],
+  ...LIST_FLAGS,
+  ...['--patch', '--binary', '--find-renames', '--unified=3'],
+  ...['--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'],
 ]
 
 const STATUSES: Record<string, FileDiff['status']> = { A: 'added', D: 'deleted', R: 'renamed' }
+
+/** A change without its patch. */
+export interface Listed extends Pick<FileDiff, 'path' | 'status' | 'from' | 'old'> {
+  /** What it has become, if git holds that. */
+  object?: string
+  /** A file became a link, or the reverse. */
+  isRetyped?: boolean
+}
+
+export function parseListing(output: Buffer): Listed[] {
+  const fields = splitNames(output).reverse()
+  const files: Listed[] = []
+  while (fields.length > 0) {
+    const [mode = '', , object = '', now = '', [letter = ''] = ''] = (fields.pop() ?? '').slice(1).split(' ')
+    const from = letter === 'R' ? fields.pop() : undefined
+    files.push({
+      path: fields.pop() ?? '',
+      status: STATUSES[letter] ?? 'modified',
+      from,
+      old: letter === 'A' ? undefined : { mode, object },
+      object: /^0+$/.test(now) ? undefined : now,
+      isRetyped: letter === 'T',
+    })
+  }
+  return files
+}
 
 /** Git first lists the files, with their exact names, and then gives their patches in the same order. */
 export function parseDiff(output: Buffer): FileDiff[] {
   const text = output.toString('latin1')
   const listEnd = text.indexOf('\0\0')
-  const fields = splitNames(output.subarray(0, listEnd + 1)).reverse()
   const patches = text
     .slice(listEnd + 2)
     .split(/(?<=\n)(?=diff --git )/)
     .reverse()
-  const files: FileDiff[] = []
-  while (fields.length > 0) {
-    const [mode = '', , object = '', , [letter = ''] = ''] = (fields.pop() ?? '').slice(1).split(' ')
-    const from = letter === 'R' ? fields.pop() : undefined
-    const path = fields.pop() ?? ''
-    // A file that became a link, or the reverse, is removed by one patch and added by the next.
-    const patch = Buffer.from(`${patches.pop()}${letter === 'T' ? patches.pop() : ''}`, 'latin1')
-    files.push({
-      path,
-      status: STATUSES[letter] ?? 'modified',
-      from,
-      patch,
-      old: letter === 'A' ? undefined : { mode, object },
-    })
-  }
-  return files
+  return parseListing(output.subarray(0, listEnd + 1)).map(({ path, status, from, old, isRetyped }) => {
+    // One patch removes what was retyped, and the next adds it.
+    const patch = Buffer.from(`${patches.pop()}${isRetyped ? patches.pop() : ''}`, 'latin1')
+    return { path, status, from, patch, old }
+  })
 }

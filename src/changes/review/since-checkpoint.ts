@@ -9,6 +9,7 @@ import { BlobStore } from '../checkpoints/blob-store.ts'
 import { asFile, blobOf, isLink, modeOf, versionAt, whyMissing } from '../checkpoints/version.ts'
 import { inStore, without } from '../merge.ts'
 import { earliest, type NetChanges } from '../net-changes.ts'
+import { editsFirst, MAX_BYTES, OVER_BUDGET } from './budget.ts'
 import { DIFF_FLAGS, type FileDiff, parseDiff } from './diff.ts'
 
 /** A file's two versions. The name is relative. */
@@ -17,9 +18,6 @@ interface Pair {
   before: Version
   after: Version
 }
-
-/** A comparison takes some ten times this much memory. The files beyond it are only listed. */
-const MAX_BYTES = 50_000_000
 
 const statusOf = ({ before, after }: Pair): FileDiff['status'] => (!before ? 'added' : after ? 'modified' : 'deleted')
 
@@ -49,7 +47,7 @@ export async function diffPairs(all: Pair[], signal: AbortSignal): Promise<FileD
   const whyUnshown = ({ before, after }: Pair): string | undefined => {
     for (const version of [before, after]) {
       if (version && !contents.has(version)) {
-        if (bytes > MAX_BYTES) return `the changed files come to over ${MAX_BYTES / 1e6} MB`
+        if (bytes > MAX_BYTES) return OVER_BUDGET
         contents.set(version, BlobStore.read(blobOf(version) ?? ''))
         bytes += contents.get(version)?.length ?? 0
       }
@@ -58,8 +56,7 @@ export async function diffPairs(all: Pair[], signal: AbortSignal): Promise<FileD
     return undefined
   }
   const [pairs, unshown]: [Pair[], FileDiff[]] = [[], []]
-  // Edits first, since they are what most needs reading.
-  for (const pair of all.toSorted((a, b) => Number(statusOf(b) === 'modified') - Number(statusOf(a) === 'modified'))) {
+  for (const pair of editsFirst(all, statusOf)) {
     const note = whyUnshown(pair)
     if (note) unshown.push({ path: pair.name, status: statusOf(pair), patch: Buffer.alloc(0), note })
     else pairs.push(pair)

@@ -7,9 +7,20 @@ import { joinNames, splitNames } from '../../system/file-names.ts'
 import { statOf } from '../../system/files.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { MAX_FILE_BYTES, statsAt, UNKEPT } from '../checkpoints/version.ts'
-import { DIFF_FLAGS, type FileDiff, parseDiff } from './diff.ts'
+import { beyondBudget, OVER_BUDGET } from './budget.ts'
+import { DIFF_FLAGS, type FileDiff, LIST_FLAGS, type Listed, parseDiff, parseListing } from './diff.ts'
 import { filtersOf } from './filters.ts'
 import { withRealContent } from './real-content.ts'
+
+const STAGED = ['--cached', '--no-renames', '--ita-invisible-in-index']
+
+const unshown = ({ path, status, from }: Listed, note: string): FileDiff => ({
+  path,
+  status,
+  from,
+  patch: Buffer.alloc(0),
+  note,
+})
 
 /** All that differs from HEAD, staged or not, and the files that git neither knows nor ignores. */
 export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTrusted?: boolean): Promise<FileDiff[]> {
@@ -38,27 +49,37 @@ export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTru
       run(['hash-object', '-t', 'tree', '/dev/null']),
     )
     const base = String(head).trim()
+    const small = others.filter((name) => !isLarge(name))
     const without = large.map((name) => `:(exclude,literal)${name}`)
+    const changed = async (...flags: string[]): Promise<Listed[]> =>
+      parseListing(await run(['diff', ...LIST_FLAGS, ...flags, base, '--', ...without]))
+    const changes: Listed[] = [
+      ...(await changed('--find-renames=100%')),
+      ...small.map((path) => ({ path, status: 'added' as const })),
+      ...(modified.size > 0 ? await changed(...STAGED) : []).filter(({ path }) => modified.has(path)),
+    ]
+    const listed = new Map([...(await beyondBudget(run, root, changes))].reverse().map((each) => [each.path, each]))
+    const named = changes.filter(({ path }) => !listed.has(path)).flatMap(({ path, from }) => [path, from ?? []].flat())
+    const paths = listed.size > 0 ? named.map((name) => `:(literal)${name}`) : without
     const diff = async (...flags: string[]): Promise<FileDiff[]> =>
-      parseDiff(await run(['diff', ...DIFF_FLAGS, ...flags, base, '--', ...without]))
-    const inIndex =
-      modified.size > 0
-        ? (await diff('--cached', '--no-renames', '--ita-invisible-in-index')).filter(({ path }) => modified.has(path))
-        : []
+      listed.size > 0 && named.length === 0
+        ? []
+        : parseDiff(await run(['diff', ...DIFF_FLAGS, ...flags, base, '--', ...paths]))
+    const inIndex = modified.size > 0 ? (await diff(...STAGED)).filter(({ path }) => modified.has(path)) : []
     const staged = new Set(inIndex.map(({ path }) => path))
     // Any object will do, since git reads a file whose entry has no times.
-    const entries = others.filter((name) => !isLarge(name)).map((name) => `100644 ${base}\t${name}`)
+    const entries = small.map((name) => `100644 ${base}\t${name}`)
     if (entries.length > 0) await run(['update-index', '-z', '--index-info'], joinNames(entries))
     const files = (await diff()).map(
       (file): FileDiff => (staged.delete(file.path) ? { ...file, staged: 'otherwise' } : file),
     )
     for (const file of inIndex) if (staged.has(file.path)) files.push({ ...file, staged: 'only' })
-    const unshown = (path: string): FileDiff => ({
-      path,
-      status: known.has(path) ? 'modified' : 'added',
-      patch: Buffer.alloc(0),
-      note: UNKEPT.large,
-    })
-    return [...(await withRealContent(run, root, filters, files)), ...large.map(unshown)]
+    // A name also stands for all that is in a folder of that name.
+    for (const { path } of files) listed.delete(path)
+    return [
+      ...(await withRealContent(run, root, filters, files)),
+      ...large.map((path) => unshown({ path, status: known.has(path) ? 'modified' : 'added' }, UNKEPT.large)),
+      ...[...listed.values()].map((file) => unshown(file, OVER_BUDGET)),
+    ]
   })
 }

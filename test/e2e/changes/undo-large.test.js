@@ -171,6 +171,18 @@ test('/diff only lists the files past 50 MB, and shows the edits first', async (
   expect((stdout + stderr).match(/big\d.*the changed files come to over 50 MB/g)).toHaveLength(1)
 })
 
+test('so does /diff git, for files that are deleted, new or only staged, and a mere rename costs nothing', async () => {
+  const box = await sandbox()
+  const make = (names) => `for name in ${names}; do echo $name > $name; truncate -s 9000000 $name; done`
+  shell(box, `${make('moved')}; truncate -s 20000000 gone; echo old > small`)
+  box.commit()
+  shell(box, `rm gone; git mv moved there; ${make('new1 new2 new3 new4 staged')}; git add staged; rm staged`)
+  box.write({ small: 'new\n' })
+  const { stdout, stderr } = await box.ask('/diff git')
+  expect(stdout.match(/(?<=^diff --git a\/)\w+/gm)).toEqual(['gone', 'new1', 'new2', 'new3', 'small', 'moved'])
+  expect(stderr.match(/\w+(?= has changed too.*over 50 MB)/g).sort()).toEqual(['new4', 'staged'])
+})
+
 test.runIf(process.platform === 'linux')(
   "a write that no watcher hears of goes back if it was a command's, and stays if it was the user's",
   async () => {
