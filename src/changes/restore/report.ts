@@ -42,6 +42,11 @@ export const explainUnknown = (paths: string[], cwd: string): string[] =>
     cwd,
   )
 
+export function explainStaged(paths: string[], cwd: string): string {
+  const names = paths.map((path) => named(path, cwd))
+  return `Other changes to ${listed(names, MAX_NAMED)} are still staged in git, and a commit would include them.`
+}
+
 /** @param lead starts a sentence that names the files. Without it, they are the turn's. */
 export function report(
   heading: string,

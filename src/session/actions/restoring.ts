@@ -3,8 +3,9 @@ import { requireCheckpoints } from '../../changes/checkpoints/blob-store.ts'
 import { History } from '../../changes/history.ts'
 import type { NetChanges } from '../../changes/net-changes.ts'
 import { type Plan, planMoves } from '../../changes/restore/plan.ts'
-import { explain, explainRest, explainUnknown } from '../../changes/restore/report.ts'
+import { explain, explainRest, explainStaged, explainUnknown } from '../../changes/restore/report.ts'
 import { restore } from '../../changes/restore/restore.ts'
+import { stillStaged } from '../../changes/restore/still-staged.ts'
 import { plural } from '../../core/text.ts'
 import type { LogRecord, Restore } from '../../store/records.ts'
 import type { Call } from './action.ts'
@@ -98,4 +99,11 @@ export async function carryOut(
   if (git.size === 0) changeFiles()
   else await (await import('../../changes/restore/with-git.ts')).withGit(git, about.by, changeFiles)
   if (!about.only) events.emit({ type: 'transcript.reset' })
+}
+
+/** Call it once the plan has been carried out and reported. */
+export async function warnOfStaged({ events, options, workspace }: Call, { moves }: Plan): Promise<void> {
+  // The files are back whether or not git can be asked.
+  const paths = await stillStaged(await workspace.checkout(), moves).catch(() => [])
+  if (paths.length > 0) events.notify('warning', explainStaged(paths, options.cwd))
 }

@@ -87,3 +87,18 @@ test('it names an added folder, in which it does not follow commands', async () 
   await box.ask('go', '--mode', 'auto', '--add-dir', box.path('~/other'))
   expect((await box.ask('/undo', '-c')).stderr).toContain('Left alone, with whatever changed there: ~/other.')
 })
+
+test.each(['/undo', '/undo 1', '/rewind 1'])(
+  '%s names the files whose undone changes are still staged',
+  async (command) => {
+    const box = await sandbox()
+    box.write({ edited: 'old', removed: 'old', unstaged: 'old', mine: 'old' })
+    box.commit()
+    box.write({ mine: 'staged before the turn' })
+    box.git('add mine')
+    const change = 'for name in edited added unstaged mine; do echo new > $name; done; rm removed'
+    await box.results([call('bash', { command: `${change}; git add edited added removed` })], '--mode', 'auto')
+    const { stderr } = await box.ask(command, '-c')
+    expect(stderr).toContain('Other changes to added, edited, removed are still staged in git')
+  },
+)
