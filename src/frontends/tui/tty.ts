@@ -66,6 +66,8 @@ export class LocalTty implements Tty {
 
   listen(listener: TtyListener): void {
     this.listener = listener
+    // It may have hung up while nobody was listening.
+    if (this.isGone) setImmediate(() => this.listener?.onHangUp())
   }
 
   hangUp(): void {
@@ -123,7 +125,6 @@ export class LocalTty implements Tty {
 
   leave(words: string, goesOn: boolean): void {
     const hasShell = !this.isGone
-    this.isGone = true
     this.listener = undefined
     const hint =
       goesOn && hasShell ? 'You can close this terminal. Its shell may call the job stopped, but it runs on.\n' : ''

@@ -118,6 +118,18 @@ test('--resume attaches and passes its prompt on, but not with -p or a flag that
   expect(box.model.last.said).toEqual(['go', 'also this'])
 })
 
+test('a terminal that -c has attached lets go when it hangs up, and its draft is kept', async () => {
+  const box = await sandbox(ENDLESS)
+  const live = await inBackground(box, 'go')
+  const chat = await openChat(box, ['-c'], { ready: 'Under way' })
+  chat.type('half a thought')
+  await chat.shows('half a thought')
+  chat.hangUp()
+  await expect.poll(() => isRunning(chat.process.pid)).toBe(false)
+  await untilLive(box, { detached: true })
+  expect((await attach(box, live)).draft).toBe('half a thought')
+})
+
 test('/resume offers to attach, and /detach then leads back to the first chat', async () => {
   const box = await sandbox(ENDLESS)
   const { id } = await inBackground(box, 'go')
