@@ -65,10 +65,12 @@ type Eventual = Map<string, Map<string, string>>
 function headObstacles({ heads }: NetChanges, eventual: Eventual): Obstacle[] {
   return [...heads].flatMap(([folder, { before, after }]) => {
     const refs = eventual.get(folder)
-    if (before === after || (refs ? describeHead(branchOf(refs), tipOf(refs)) : headOf(folder)) === before) return []
+    const now = headOf(folder)
+    if (before === after || (refs ? describeHead(branchOf(refs), tipOf(refs)) : now) === before) return []
+    const way = `from ${before} to ${after}${now === after ? '' : ` and then to ${now}`}`
     return {
       path: `${folder}/.git`,
-      problem: `shows that HEAD moved from ${before} to ${after}, so the old files would be uncommitted changes there`,
+      problem: `shows that HEAD moved ${way}. It stays there, so the old files count as uncommitted changes`,
     }
   })
 }

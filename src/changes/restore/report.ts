@@ -9,7 +9,7 @@ import type { Move, Obstacle, Plan } from './plan.ts'
 
 /** A folder that came or went whole with more names than this stands for all that is in it. */
 const MAX_IN_FOLDER = 8
-const MAX_NAMED = 30
+export const MAX_NAMED = 30
 
 export const named = (path: string, cwd: string): string => printable(shortPath(path, cwd))
 
@@ -41,11 +41,6 @@ export const explainUnknown = (paths: string[], cwd: string): string[] =>
     paths.map((path) => ({ path, problem: UNKNOWN_AUTHOR })),
     cwd,
   )
-
-export function explainStaged(paths: string[], cwd: string): string {
-  const names = paths.map((path) => named(path, cwd))
-  return `Other changes to ${listed(names, MAX_NAMED)} are still staged in git, and a commit would include them.`
-}
 
 /** @param lead starts a sentence that names the files. Without it, they are the turn's. */
 export function report(

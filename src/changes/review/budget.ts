@@ -24,8 +24,8 @@ async function sizesOf(git: Git, objects: string[]): Promise<Map<string | undefi
   return new Map(objects.map((object, at) => [object, Number(lines[at]) || 0]))
 }
 
-/** Those of a checkout's changes that can only be listed. A renamed file must be unchanged otherwise. */
-export async function beyondBudget(git: Git, root: string, changes: Listed[]): Promise<Set<Listed>> {
+/** The paths whose changes can be shown, or nothing if all can. A renamed file must be unchanged otherwise. */
+export async function withinBudget(git: Git, root: string, changes: Listed[]): Promise<string[] | undefined> {
   const inGit = await sizesOf(
     git,
     changes.flatMap(({ old, object }) => [old?.object ?? [], object ?? []].flat()),
@@ -34,14 +34,15 @@ export async function beyondBudget(git: Git, root: string, changes: Listed[]): P
     status === 'renamed'
       ? 0
       : (inGit.get(old?.object) ?? 0) + (inGit.get(object) ?? statsAt(join(root, path))?.size ?? 0)
-  const beyond = new Set<Listed>()
+  const beyond = new Set<string>()
   const ordered = editsFirst(changes, ({ status }) => status)
   let total = 0
   for (const change of ordered) {
     const bytes = bytesOf(change)
-    if (total + bytes > MAX_BYTES) beyond.add(change)
+    if (total + bytes > MAX_BYTES) beyond.add(change.path)
     else total += bytes
   }
-  if (beyond.size === 0) return beyond
-  return new Set([...beyond, ...ordered.filter((change) => !beyond.has(change)).slice(MAX_NAMED)])
+  if (beyond.size === 0) return undefined
+  const within = ordered.filter(({ path }) => !beyond.has(path)).slice(0, MAX_NAMED)
+  return within.flatMap(({ path, from }) => [path, from ?? []].flat())
 }

@@ -8,7 +8,7 @@ import { directoriesDown, isInside, realPath } from '../../system/paths.ts'
 import { BlobStore } from '../checkpoints/blob-store.ts'
 import { asFile, blobOf, fromGitMode, isLink, modeOf, versionAt } from '../checkpoints/version.ts'
 import { noChanges } from '../net-changes.ts'
-import { planMoves } from '../restore/plan.ts'
+import { type Move, planMoves } from '../restore/plan.ts'
 import { restore } from '../restore/restore.ts'
 import type { FileDiff } from './diff.ts'
 import { hasHunks, hunksOf, withoutHunk } from './patch.ts'
@@ -82,7 +82,7 @@ export async function revert(
   { versions }: Compared,
   file: FileDiff,
   hunk?: number,
-): Promise<void> {
+): Promise<Move[]> {
   if (file.note) throw new Error(file.note)
   const [store, root] = [BlobStore.current(), realPath(checkoutRoot)]
   const seen = new Map([...(versions ?? [])].map(([path, { after }]) => [path, after]))
@@ -105,4 +105,5 @@ export async function revert(
   const text = `Revert ${isWhole ? '' : 'a hunk of '}${printable(file.path)}`
   const about = { by: 'revert' as const, text, ...(index.length > 0 && { index }) }
   await withIndex(root, index, () => restore(log, about, moves, (done) => log.record(done)))
+  return moves
 }

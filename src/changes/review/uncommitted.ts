@@ -7,7 +7,7 @@ import { joinNames, splitNames } from '../../system/file-names.ts'
 import { statOf } from '../../system/files.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { MAX_FILE_BYTES, statsAt, UNKEPT } from '../checkpoints/version.ts'
-import { beyondBudget, OVER_BUDGET } from './budget.ts'
+import { OVER_BUDGET, withinBudget } from './budget.ts'
 import { DIFF_FLAGS, type FileDiff, LIST_FLAGS, type Listed, parseDiff, parseListing } from './diff.ts'
 import { filtersOf } from './filters.ts'
 import { withRealContent } from './real-content.ts'
@@ -53,33 +53,37 @@ export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTru
     const without = large.map((name) => `:(exclude,literal)${name}`)
     const changed = async (...flags: string[]): Promise<Listed[]> =>
       parseListing(await run(['diff', ...LIST_FLAGS, ...flags, base, '--', ...without]))
+    const unstaged = new Set([...modified, ...small])
+    const isUnstaged = ({ path }: Listed): boolean => unstaged.has(path)
+    const alsoInIndex = unstaged.size > 0 ? (await changed(...STAGED)).filter(isUnstaged) : []
     const changes: Listed[] = [
       ...(await changed('--find-renames=100%')),
       ...small.map((path) => ({ path, status: 'added' as const })),
-      ...(modified.size > 0 ? await changed(...STAGED) : []).filter(({ path }) => modified.has(path)),
+      ...alsoInIndex,
     ]
-    const listed = new Map([...(await beyondBudget(run, root, changes))].reverse().map((each) => [each.path, each]))
-    const named = changes.filter(({ path }) => !listed.has(path)).flatMap(({ path, from }) => [path, from ?? []].flat())
-    const paths = listed.size > 0 ? named.map((name) => `:(literal)${name}`) : without
+    const chosen = await withinBudget(run, root, changes)
+    const paths = chosen?.map((name) => `:(literal)${name}`) ?? without
     const diff = async (...flags: string[]): Promise<FileDiff[]> =>
-      listed.size > 0 && named.length === 0
-        ? []
-        : parseDiff(await run(['diff', ...DIFF_FLAGS, ...flags, base, '--', ...paths]))
-    const inIndex = modified.size > 0 ? (await diff(...STAGED)).filter(({ path }) => modified.has(path)) : []
+      chosen?.length === 0 ? [] : parseDiff(await run(['diff', ...DIFF_FLAGS, ...flags, base, '--', ...paths]))
+    const inIndex = alsoInIndex.length > 0 ? (await diff(...STAGED)).filter(isUnstaged) : []
     const staged = new Set(inIndex.map(({ path }) => path))
     // Any object will do, since git reads a file whose entry has no times.
     const entries = small.map((name) => `100644 ${base}\t${name}`)
     if (entries.length > 0) await run(['update-index', '-z', '--index-info'], joinNames(entries))
-    const files = (await diff()).map(
-      (file): FileDiff => (staged.delete(file.path) ? { ...file, staged: 'otherwise' } : file),
-    )
+    // Git calls an ignored file deleted once it has left the index.
+    const isStillThere = ({ path, status }: FileDiff): boolean =>
+      status === 'deleted' && statsAt(join(root, path))?.isDirectory() === false
+    const files = (await diff()).map((file): FileDiff => {
+      if (staged.delete(file.path)) return { ...file, staged: 'otherwise' }
+      return isStillThere(file) ? { ...file, staged: 'only' } : file
+    })
     for (const file of inIndex) if (staged.has(file.path)) files.push({ ...file, staged: 'only' })
-    // A name also stands for all that is in a folder of that name.
-    for (const { path } of files) listed.delete(path)
+    const listed = new Map(chosen ? changes.toReversed().map((change) => [change.path, change]) : [])
+    for (const { path, from } of files) for (const name of [path, from ?? path]) listed.delete(name)
     return [
       ...(await withRealContent(run, root, filters, files)),
       ...large.map((path) => unshown({ path, status: known.has(path) ? 'modified' : 'added' }, UNKEPT.large)),
-      ...[...listed.values()].map((file) => unshown(file, OVER_BUDGET)),
+      ...[...listed.values()].reverse().map((file) => unshown(file, OVER_BUDGET)),
     ]
   })
 }

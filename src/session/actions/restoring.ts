@@ -2,10 +2,10 @@
 import { requireCheckpoints } from '../../changes/checkpoints/blob-store.ts'
 import { History } from '../../changes/history.ts'
 import type { NetChanges } from '../../changes/net-changes.ts'
+import { explainLeftInGit } from '../../changes/restore/left-in-git.ts'
 import { type Plan, planMoves } from '../../changes/restore/plan.ts'
-import { explain, explainRest, explainStaged, explainUnknown } from '../../changes/restore/report.ts'
+import { explain, explainRest, explainUnknown } from '../../changes/restore/report.ts'
 import { restore } from '../../changes/restore/restore.ts'
-import { stillStaged } from '../../changes/restore/still-staged.ts'
 import { plural } from '../../core/text.ts'
 import type { LogRecord, Restore } from '../../store/records.ts'
 import type { Call } from './action.ts'
@@ -56,10 +56,10 @@ export async function agreedPlan(
   const theirs = new Set([...conflicts, ...unknown])
   const onlyTheirs = obstacles.every(({ isConflict }) => isConflict)
   const [title, keep, overwrite] = !onlyTheirs
-    ? [`/${verb} cannot put everything back`, 'Leave these as they are', 'Overwrite my changes']
+    ? [`/${verb} cannot put everything back`, 'Leave what cannot go back', 'Overwrite my changes']
     : obstacles.length > 0
-      ? [`${plural(theirs.size, 'file')} changed since then`, 'Keep my changes to these', 'Overwrite my changes']
-      : ['These changes may be yours', 'Keep them', 'Take them back too']
+      ? [`${plural(theirs.size, 'file')} changed since then`, 'Keep my changes', 'Overwrite my changes']
+      : ['These changes may be yours', 'Keep those changes', 'Take them back too']
   const { value } = await questions.ask(
     {
       kind: 'confirm',
@@ -102,8 +102,7 @@ export async function carryOut(
 }
 
 /** Call it once the plan has been carried out and reported. */
-export async function warnOfStaged({ events, options, workspace }: Call, { moves }: Plan): Promise<void> {
-  // The files are back whether or not git can be asked.
-  const paths = await stillStaged(await workspace.checkout(), moves).catch(() => [])
-  if (paths.length > 0) events.notify('warning', explainStaged(paths, options.cwd))
+export async function warnOfGit({ events, options, workspace }: Call, net: NetChanges, plan: Plan): Promise<void> {
+  for (const line of await explainLeftInGit(await workspace.checkout(), plan.moves, options.cwd, net.stashes))
+    events.notify('warning', line)
 }

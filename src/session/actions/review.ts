@@ -1,5 +1,6 @@
 // Reviewing and reverting in an open session.
 
+import { explainLeftInGit } from '../../changes/restore/left-in-git.ts'
 import { Unfinished } from '../../changes/restore/restore.ts'
 import { type DiffScope, digestOf } from '../../changes/review/diff.ts'
 import { revert } from '../../changes/review/revert.ts'
@@ -28,8 +29,11 @@ export async function revertShown(
   const compared = await currentChanges(parts, scope, signal)
   const file = compared.files.find((each) => digestOf(each) === digest)
   if (!file) throw new Error('That file has changed since it was shown, so nothing was reverted.')
-  await revert(parts.agents.log, (await parts.workspace.checkout()).root, compared, file, hunk).catch((cause) => {
+  const checkout = await parts.workspace.checkout()
+  const moves = await revert(parts.agents.log, checkout.root, compared, file, hunk).catch((cause) => {
     if (cause instanceof RangeError || cause instanceof Unfinished) throw cause
     throw new Error(`${printable(file.path)} cannot be reverted: ${messageOf(cause).replace(/\.?$/, '.')}`)
   })
+  for (const line of await explainLeftInGit(checkout, scope === 'git' ? [] : moves, parts.options.cwd))
+    parts.events.notify('warning', line)
 }

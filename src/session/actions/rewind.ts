@@ -11,7 +11,7 @@ import { UsageError } from '../../core/errors.ts'
 import { ago, oneLine, plural } from '../../core/text.ts'
 import type { Choice, Lines } from '../../core/types.ts'
 import type { Call } from './action.ts'
-import { agreedPlan, carryOut, historyOf, warnOfStaged } from './restoring.ts'
+import { agreedPlan, carryOut, historyOf, warnOfGit } from './restoring.ts'
 import { undoOnly } from './undo.ts'
 
 type Part = (typeof REWIND_PARTS)[number]
@@ -161,7 +161,7 @@ async function goTo(
   )
   if (part !== 'files' && stop.kind !== 'end' && call.questions.attended)
     events.handBack([{ text: stop.turn.text, client: call.scope.command?.client }])
-  await warnOfStaged(call, plan)
+  if (part !== 'chat') await warnOfGit(call, net, plan)
 }
 
 async function askTurn(

@@ -8,7 +8,7 @@ import { oneLine } from '../../core/text.ts'
 import type { Target } from '../../store/records.ts'
 import type { Undone } from '../../store/session-state.ts'
 import type { Call } from './action.ts'
-import { agreedPlan, carryOut, historyOf, warnOfStaged } from './restoring.ts'
+import { agreedPlan, carryOut, historyOf, warnOfGit } from './restoring.ts'
 
 const WAY_BACK = ' /redo reverses this.'
 
@@ -32,7 +32,7 @@ async function undoLastTurn(call: Call, history: History, rest?: boolean): Promi
           ? ' Its files were already as before, so none was changed.'
           : ''),
   )
-  await warnOfStaged(call, plan)
+  await warnOfGit(call, net, plan)
 }
 
 /** Takes back one turn's files, and keeps the conversation and the later turns' work. */
@@ -61,7 +61,7 @@ export async function undoOnly(
   ])
   const heading = `Took back the files of ${quoted(turn.text)}, and kept the conversation`
   events.notify('info', report(heading, plan, options.cwd, 'That changed') + WAY_BACK)
-  await warnOfStaged(call, plan)
+  await warnOfGit(call, net, plan)
 }
 
 async function undoRevert(

@@ -1,8 +1,8 @@
-import { UNKNOWN_AUTHOR } from '../../changes/restore/report.ts'
+import { MAX_NAMED, UNKNOWN_AUTHOR } from '../../changes/restore/report.ts'
 import { type ChangeSet, type DiffScope, digestOf, type FileDiff } from '../../changes/review/diff.ts'
 import { DIFF_SCOPES } from '../../core/enums.ts'
 import { UsageError } from '../../core/errors.ts'
-import { plural } from '../../core/text.ts'
+import { listed, plural } from '../../core/text.ts'
 import { printable } from '../../system/file-names.ts'
 import type { Invocation } from '../actions/action.ts'
 import { currentChanges, revertShown } from '../actions/review.ts'
@@ -16,8 +16,11 @@ const NOTHING: Record<DiffScope, string> = {
 function printPatch({ events, frontEnd }: Invocation, { files, ignored }: ChangeSet): void {
   const reasonFor = ({ path, note }: FileDiff): string | undefined =>
     note ?? (path.startsWith('/') ? 'it is outside the checkout' : undefined)
-  for (const file of files.filter(reasonFor))
-    events.notify('warning', `${printable(file.path)} has changed too, and is left out because ${reasonFor(file)}.`)
+  for (const reason of new Set(files.flatMap((file) => reasonFor(file) ?? []))) {
+    const names = files.filter((file) => reasonFor(file) === reason).map(({ path }) => printable(path))
+    const verbs = names.length > 1 ? 'have changed too, and are' : 'has changed too, and is'
+    events.notify('warning', `${listed(names, MAX_NAMED)} ${verbs} left out because ${reason}.`)
+  }
   for (const { path } of files.filter(({ isUnknown }) => isUnknown))
     events.notify('warning', `${printable(path)} ${UNKNOWN_AUTHOR}.`)
   if (ignored > 0) events.notify('info', `Left out: ${plural(ignored, 'file')} that git ignores.`)

@@ -182,3 +182,23 @@ test('a revert that cannot be taken back says so, and can be tried again', async
   await turn('/undo revert')
   expect(box.read('a')).toBe(after(2, 2, 2))
 })
+
+test.each([
+  ['untracked', 'true'],
+  ['ignored', 'echo a >> .git/info/exclude'],
+])('a file that git rm --cached has left %s is shown, and reverting that leaves its content alone', async (_, more) => {
+  const { box, changes, revert } = await reviewing({ a: 'kept\n' })
+  shell(box, `git rm -q --cached a; ${more}`)
+  expect(await changes('git')).toMatchObject([
+    { path: 'a', status: 'deleted', remarks: [expect.stringContaining('staged')] },
+  ])
+  expect((await revert('git')).status).toBe(200)
+  expect([await changes('git'), box.read('a')]).toEqual([[], 'kept\n'])
+})
+
+test('a revert in the scope turn says that the change is still staged', async () => {
+  const { served, path, revert } = await reviewing({ a: 'old\n' }, bash('echo new > a; git add a'))
+  const page = await served.subscribe(path)
+  await revert('turn')
+  await page.sees({ type: 'notice', text: expect.stringContaining('Changes to a are still staged') })
+})

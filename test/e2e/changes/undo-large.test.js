@@ -177,10 +177,14 @@ test('so does /diff git, for files that are deleted, new or only staged, and a m
   shell(box, `${make('moved')}; truncate -s 20000000 gone; echo old > small`)
   box.commit()
   shell(box, `rm gone; git mv moved there; ${make('new1 new2 new3 new4 staged')}; git add staged; rm staged`)
+  // No argument can name this one.
+  if (process.platform === 'linux') shell(box, `echo x > "$(printf 'odd\\377')"`)
   box.write({ small: 'new\n' })
   const { stdout, stderr } = await box.ask('/diff git')
   expect(stdout.match(/(?<=^diff --git a\/)\w+/gm)).toEqual(['gone', 'new1', 'new2', 'new3', 'small', 'moved'])
-  expect(stderr.match(/\w+(?= has changed too.*over 50 MB)/g).sort()).toEqual(['new4', 'staged'])
+  expect(stderr).toMatch(
+    process.platform === 'linux' ? /new4, odd\S+, staged have .* 50 MB/ : /new4, staged have .* 50 MB/,
+  )
 })
 
 test.runIf(process.platform === 'linux')(

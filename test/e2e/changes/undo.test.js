@@ -99,6 +99,17 @@ test.each(['/undo', '/undo 1', '/rewind 1'])(
     const change = 'for name in edited added unstaged mine; do echo new > $name; done; rm removed'
     await box.results([call('bash', { command: `${change}; git add edited added removed` })], '--mode', 'auto')
     const { stderr } = await box.ask(command, '-c')
-    expect(stderr).toContain('Other changes to added, edited, removed are still staged in git')
+    expect(stderr).toContain('Changes to added, edited, removed are still staged in git')
   },
 )
+
+test('/undo names a stash that it leaves', async () => {
+  const box = await sandbox()
+  box.write({ a: 'old' })
+  box.commit()
+  box.write({ a: 'mine' })
+  await box.results([call('bash', { command: 'git -c user.name=A -c user.email=a@localhost stash' })], '--mode', 'auto')
+  const { stderr } = await box.ask('/undo', '-c')
+  expect(stderr).toContain(`The stash ${box.read('.git/refs/stash').slice(0, 10)} was made since, and stays`)
+  expect(box.read('a')).toBe('mine')
+})
