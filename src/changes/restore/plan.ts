@@ -67,7 +67,7 @@ function headObstacles({ heads }: NetChanges, eventual: Eventual): Obstacle[] {
     const refs = eventual.get(folder)
     const now = headOf(folder)
     if (before === after || (refs ? describeHead(branchOf(refs), tipOf(refs)) : now) === before) return []
-    const way = `from ${before} to ${after}${now === after ? '' : ` and then to ${now}`}`
+    const way = `from ${before} to ${after}${now && now !== after ? ` and then to ${now}` : ''}`
     return {
       path: `${folder}/.git`,
       problem: `shows that HEAD moved ${way}. It stays there, so the old files count as uncommitted changes`,
