@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { filteredAmong } from '../changes/review/filters.ts'
 import { messageOf, UsageError } from '../core/errors.ts'
-import { plural } from '../core/text.ts'
+import { plural, shellQuoted } from '../core/text.ts'
 import { branchAt } from '../project/checkout.ts'
 import { AUTHOR } from '../project/git.ts'
 import { splitNames } from '../system/file-names.ts'
@@ -139,7 +139,10 @@ export async function land(worktree: NamedWorktree): Promise<string> {
     `Landed ${name} on ${branch}: ${plural(work.ahead + adopted.length, 'commit')}, ${plural(work.files.length, 'file')}.`,
     ...adopted,
     ...(movesSubmodule ? ['It moves a submodule, so run: git submodule update --init'] : []),
-    ...(target ? [`To take it back, in ${shortPath(main.path)}: git reset --keep ${target.slice(0, 10)}`] : []),
+    // Unlike git reset --keep, this leaves what is staged as it is.
+    ...(target
+      ? [`To take it back, in ${shortPath(main.path)}: git switch -C ${shellQuoted(branch)} ${target.slice(0, 10)}`]
+      : []),
     `To remove the worktree: rille worktrees clear ${name}`,
   ].join('\n')
 }

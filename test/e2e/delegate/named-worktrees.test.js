@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { call, never } from '../../support/model.js'
 import { sandbox } from '../../support/sandbox.js'
 import { openChat } from '../../support/terminal.js'
+import { shell } from '../../support/tree.js'
 import { cwdOf, delegate, lastOf, write } from '../../support/worktrees.js'
 
 const LINES = `${[...'abcdefghijkl'].join('\n')}\n`
@@ -49,8 +50,9 @@ test("commits and uncommitted work land one after another, beside the user's own
   expect(box.git('log --format=%s').split('\n')).toEqual(expect.arrayContaining(['first', 'Finish two']))
   expect(await manage(box, 'merge', 'two')).toMatchObject({ status: 0, stdout: 'main already has all of two.\n' })
 
-  box.git(/git (reset --keep \w+)/.exec(landed.stdout)[1])
+  shell(box, /To take it back.*: (git .*)/.exec(landed.stdout)[1])
   expect([box.read('list'), box.read('staged')]).toEqual([LINES.replace('a', 'A'), '2'])
+  expect(box.git('status --short')).toBe(' M edited\nM  staged\n?? wip.txt\n')
   expect(await manage(box, 'clear', 'two')).toMatchObject({ status: 2, stderr: expect.stringContaining('Add --yes') })
   expect((await manage(box, 'clear', '--yes')).stderr).toContain('Name the one')
   await manage(box, 'clear', 'fix/one')
