@@ -46,7 +46,10 @@ export class Chat {
     let flushTimer: NodeJS.Timeout | undefined
     tty.listen({
       onChange: () => this.draw(),
-      onHangUp: () => this.owner.onHangUp(this),
+      onHangUp: () => {
+        this.controls.onHangUp()
+        this.owner.onHangUp(this)
+      },
       onInput: (chunk) => {
         clearTimeout(flushTimer)
         const read = ++reads

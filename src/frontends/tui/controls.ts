@@ -1,6 +1,7 @@
 import { oneLine, plural } from '../../core/text.ts'
 import type { Action } from '../../settings/screen.ts'
 import type { KeyFunction } from '../../settings/settings.ts'
+import { attempt } from '../../system/attempt.ts'
 import { Attachments } from './attachments.ts'
 import { copy, editText } from './desktop.ts'
 import type { Display, Point } from './display.ts'
@@ -24,6 +25,7 @@ export class Controls {
   private readonly attachments: Attachments
   private pressedAt?: Point
   private idleStopAt = 0
+  private savedInEditor?: () => string
 
   constructor(
     private readonly state: ChatState,
@@ -40,6 +42,12 @@ export class Controls {
   handle(event: InputEvent): void {
     if (event.type !== 'mouse') this.state.selection = undefined
     this.keyboard.push(event)
+  }
+
+  /** An editor that is quit with a failure cancels the edit, but not one whose terminal goes away. */
+  onHangUp(): void {
+    const saved = this.savedInEditor && attempt(this.savedInEditor)
+    if (saved !== undefined) this.setDraft(saved)
   }
 
   private toDialog(event: InputEvent, bound: Binding): unknown {
@@ -101,9 +109,10 @@ export class Controls {
 
   private async editDraft(): Promise<void> {
     const { display, state } = this
-    // An editor that is quit with a failure cancels the edit, but not one whose terminal went away.
-    const keep = (saved: string): unknown => display.tty || this.setDraft(saved)
-    this.setDraft(await editText(display, state.editor.value, keep))
+    const edited = editText(display, state.editor.value, (saved) => {
+      this.savedInEditor = saved
+    })
+    this.setDraft(await edited.finally(() => delete this.savedInEditor))
   }
 
   private setDraft(text: string): void {

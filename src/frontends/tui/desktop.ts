@@ -28,16 +28,14 @@ export async function editFile(display: Display, path: string): Promise<void> {
   if (code !== 0) throw new Error(`The editor "${editor}" ended with status ${code}.`)
 }
 
-/** @param onFailure gets what had been saved */
-export const editText = (display: Display, text: string, onFailure?: (saved: string) => void): Promise<string> =>
+/** @param onOpen gets what gives the text as it was last saved, for as long as the editor runs */
+export const editText = (display: Display, text: string, onOpen?: (saved: () => string) => void): Promise<string> =>
   inScratchDir(async (dir) => {
     const path = join(dir, 'message.md')
     const saved = (): string => readText(path).replace(/\n$/, '')
     writeFileSync(path, text)
-    await editFile(display, path).catch((error) => {
-      if (statOf(path)) onFailure?.(saved())
-      throw error
-    })
+    onOpen?.(saved)
+    await editFile(display, path)
     return saved()
   })
 

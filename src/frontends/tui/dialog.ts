@@ -220,7 +220,8 @@ export class Dialog implements Overlay {
 
   private press(name: string, action: unknown): void {
     const [move, page] = [MOVES[name], PAGES[name]]
-    if (name === 'escape' || name === 'ctrl+c') this.close({ value: this.isRefusing ? 'no' : null })
+    if (name === 'escape' || name === 'ctrl+c')
+      this.close({ value: this.isRefusing && name === 'escape' ? 'no' : null })
     else if (name === 'enter') this.confirm()
     else if (name === 'tab' && this.marked) this.toggleMark(this.marked)
     // Up and Tab, followed by Enter, are what a person presses for the history or a completion.

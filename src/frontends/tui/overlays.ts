@@ -19,6 +19,11 @@ export class Overlays {
     return this.stack.at(-1)
   }
 
+  /** What was typed in any of them. */
+  get typed(): string[] {
+    return this.stack.flatMap(({ typed }) => typed || [])
+  }
+
   /** A question has come that the user cannot see until they close a window. */
   get hidesQuestion(): boolean {
     if (this.top?.isExclusive) return this.stack.some(({ content }) => !['window', 'report'].includes(content.kind))

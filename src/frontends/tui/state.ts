@@ -87,7 +87,7 @@ export class ChatState {
 
   /** All that has been typed here and not sent. */
   get unsent(): string {
-    return [this.editor.value, this.dialog?.typed].filter(Boolean).join('\n\n')
+    return [this.editor.value, ...this.overlays.typed].filter(Boolean).join('\n\n')
   }
 
   /** Puts a text in front of the draft. */

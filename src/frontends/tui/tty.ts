@@ -105,6 +105,8 @@ export class LocalTty implements Tty {
         child.on('exit', (status, killer) => resolve(status ?? 128 + constants.signals[killer ?? 'SIGKILL']))
         child.on('error', () => child.pid ?? resolve(127))
       })
+      // The program may have noticed first, and ended because of it.
+      if (!process.getBuiltinModule('node:tty').isatty(1)) this.hangUp()
       signal?.throwIfAborted()
       return { code, stdout: await stdout, stderr: Buffer.alloc(0), timedOut: child.killed, leftOrphans: false }
     } finally {

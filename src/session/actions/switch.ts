@@ -29,7 +29,7 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     error instanceof Attaching ? undefined : Promise.reject(error),
   )
   if (!next) {
-    if (target.reason === 'resume') await frontEnd.screen?.attachTo(target.id)
+    if (target.reason === 'resume') await visit(call, target.id)
     return log.id
   }
   goals.active?.pause('you left the session')
@@ -44,6 +44,14 @@ export async function switchTo(call: Call, target: Target): Promise<string> {
     events.notify('info', `Forked from ${target.id}; you are now in the copy, ${next.log.id}.`)
   if (running > 0) events.notify('info', `Stopped ${plural(running, 'job')} of the session that you left.`)
   return next.log.id
+}
+
+/** Lends the terminal to a live session, until the user leaves that one. */
+async function visit({ frontEnd, events }: Call, id: string): Promise<void> {
+  if (!frontEnd.screen) return
+  await frontEnd.screen.attachTo(id)
+  const state = presences.read(id) ? 'goes on' : 'has closed'
+  events.notify('info', `Session ${id} ${state}. You are back in the one that you came from.`)
 }
 
 /** A session of a named worktree goes on only there, and this Rille cannot change its folder. */

@@ -52,6 +52,16 @@ test('comments that were not sent go to the draft', async () => {
   await chat.until(() => chat.draft === 'My comments on the changes:\n\na\nNo.', 'had the draft')
 })
 
+test('so do they when the terminal closes, with one that is half written', async () => {
+  const { box, chat } = await reviewing({ a: 'a\n' }, 'echo b > a')
+  chat.type('cNo.', KEYS.enter, 'cNor th')
+  await chat.shows('Nor th')
+  chat.hangUp()
+  await chat.exited
+  const again = await openChat(box, ['-c'], { ready: 'Nor th' })
+  expect(again.draft).toMatch(/^My comments on the changes:.*No\..*Nor th$/s)
+})
+
 test.each(['session', 'git'])(
   'in the scope %s a hunk of a renamed CRLF file is reverted alone, and /undo brings it back',
   async (scope) => {

@@ -74,15 +74,30 @@ test('two terminals and the page follow one session, a question is answered once
   await first.settlesOn('Done.')
 })
 
+/** Like vim, it ends with a failure as soon as its terminal has gone. */
+const EDITOR = 'sh -c \'trap "exit 1" HUP; echo saved > $0; echo EDITING; read _\''
+
 test('what was saved in the editor is kept if its terminal goes away', async () => {
   const box = await sandbox(ENDLESS)
   const live = await inBackground(box, 'go')
-  const chat = await attach(box, live, { env: { EDITOR: "sh -c 'echo saved > $0; echo EDITING; read _'" } })
+  const chat = await attach(box, live, { env: { EDITOR } })
   chat.type(KEYS.ctrl('g'))
   await chat.shows('EDITING')
   chat.hangUp()
   await untilLive(box, { detached: true })
   expect((await attach(box, live)).draft).toBe('saved')
+})
+
+test('so it is if that closes the session', async () => {
+  const box = await sandbox('Hello.')
+  const chat = await openChat(box, ['go'], { env: { EDITOR } })
+  await chat.settlesOn('Hello.')
+  chat.type(KEYS.ctrl('g'))
+  await chat.shows('EDITING')
+  chat.hangUp()
+  await chat.exited
+  const again = await openChat(box, ['-c'])
+  await expect.poll(() => again.draft).toBe('saved')
 })
 
 test("if the session's process is killed, the terminal is restored, the draft is kept, and nothing runs again", async () => {
@@ -139,7 +154,7 @@ test('/resume offers to attach, and /detach then leads back to the first chat', 
   chat.type(KEYS.enter)
   await chat.shows('Under way')
   chat.send('/detach')
-  await chat.shows('attach a file')
+  await chat.shows(`Session ${id} goes on. You are back`)
   await untilLive(box, { status: 'running', detached: true })
 })
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { never } from '../../support/model.js'
+import { bash, never } from '../../support/model.js'
 import { sandbox } from '../../support/sandbox.js'
 import { KEYS, openChat } from '../../support/terminal.js'
 import { editWithVim } from '../../support/vim.js'
@@ -149,4 +149,15 @@ test('a config that requires rille.vim also runs headless', async () => {
   const box = await sandbox()
   box.config("require 'rille.vim'")
   expect(await box.ask('hi')).toMatchObject({ status: 0, stdout: 'Done.\n', stderr: '' })
+})
+
+test('Ctrl+C stops the turn at an approval even while a reason is typed, which goes to the draft', async () => {
+  const box = await sandbox(bash('touch made'))
+  const chat = await openChat(box, ['go'])
+  await chat.shows('touch made')
+  chat.type('not that')
+  await chat.shows('not that')
+  chat.type(KEYS.ctrl('c'))
+  await chat.settlesOn('Stopped')
+  expect([chat.draft, box.model.requests.length, box.exists('made')]).toEqual(['not that', 1, false])
 })

@@ -58,11 +58,15 @@ class Viewer implements Overlay {
     return this.item ? this.sheet.files.indexOf(this.item.file) : 0
   }
 
+  get typed(): string {
+    return [this.comments.size > 0 && String(this.comments), this.field?.value].filter(Boolean).join('\n\n')
+  }
+
   /** Comments that were not sent go to the draft. */
   close(): void {
     const { editor, overlays } = this.state
     overlays.remove(this)
-    if (this.comments.size > 0) editor.set([editor.value, String(this.comments)].filter(Boolean).join('\n\n'))
+    if (this.typed) editor.set([editor.value, this.typed].filter(Boolean).join('\n\n'))
   }
 
   handle(event: InputEvent, action: unknown): void {
