@@ -5,24 +5,40 @@ import type { Checkout } from '../../project/checkout.ts'
 import { runGit } from '../../project/git.ts'
 import { splitNames } from '../../system/file-names.ts'
 import { realPath } from '../../system/paths.ts'
+import { BlobStore } from '../checkpoints/blob-store.ts'
 import { stashesOf } from '../checkpoints/git-state.ts'
+import { blobOf } from '../checkpoints/version.ts'
+import { mergeLines } from '../merge.ts'
 import type { NetChanges } from '../net-changes.ts'
 import { LIST_FLAGS, parseListing } from '../review/diff.ts'
 import type { Move } from './plan.ts'
 import { MAX_NAMED, named } from './report.ts'
 
+/** Whether taking the move's change out of the staged content would leave that as it is. */
+async function lacksChange(cwd: string, object: string, { from, to }: Move): Promise<boolean> {
+  const [base, theirs] = [from, to].map((version) => BlobStore.read(blobOf(version) ?? ''))
+  if (!base || !theirs) return false
+  const ours = await runGit(['cat-file', 'blob', object], { cwd })
+  return (await mergeLines({ ours, base, theirs }))?.equals(ours) ?? false
+}
+
 /** The restored paths for which the index has a change that the file no longer has. */
 async function stillStaged({ root, git }: Checkout, moves: Move[]): Promise<string[]> {
   if (!git || moves.length === 0) return []
-  const [cwd, restored] = [realPath(root), new Map(moves.map(({ path, to }) => [path, to]))]
-  const staged = parseListing(await runGit(['diff', ...LIST_FLAGS, '--cached', '--no-renames'], { cwd })).filter(
-    ({ path }) => restored.has(join(cwd, path)),
-  )
+  const [cwd, byPath] = [realPath(root), new Map(moves.map((move) => [move.path, move]))]
+  const listing = parseListing(await runGit(['diff', ...LIST_FLAGS, '--cached', '--no-renames'], { cwd }))
+  const staged = listing.flatMap(({ path, object }) => {
+    const move = byPath.get(join(cwd, path))
+    return move ? { name: path, object, move } : []
+  })
   if (staged.length === 0) return []
   const modified = new Set(splitNames(await runGit(['ls-files', '-z', '--modified'], { cwd })))
-  return staged
-    .filter(({ path, status }) => (status === 'deleted' ? restored.get(join(cwd, path)) : modified.has(path)))
-    .map(({ path }) => join(cwd, path))
+  const differing = staged.filter(({ name, object, move }) => (object ? modified.has(name) : move.to))
+  const paths: string[] = []
+  // A file that the user had staged in part differs anyway. Few are, and each look takes several calls to git.
+  for (const { object, move } of differing)
+    if (!object || paths.length >= MAX_NAMED || !(await lacksChange(cwd, object, move))) paths.push(move.path)
+  return paths
 }
 
 /** Call it once the moves have been made. */

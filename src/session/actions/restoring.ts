@@ -21,6 +21,8 @@ interface Terms {
   subject?: string
   /** What the user may be offered about a conflict. `none` merges what it can, and otherwise changes nothing. */
   offer?: 'overwrite' | 'keep' | 'none'
+  /** Merge with the user's later changes too, as `none` always does. */
+  mergesAll?: boolean
 }
 
 export async function historyOf({ agents: { main, log } }: Call): Promise<History> {
@@ -34,9 +36,8 @@ export async function historyOf({ agents: { main, log } }: Call): Promise<Histor
 export async function agreedPlan(
   { options, questions, scope }: Call,
   net: NetChanges,
-  { verb, words = '', rest, subject, offer = 'overwrite' }: Terms,
+  { verb, words = '', rest, subject, offer = 'overwrite', mergesAll = offer === 'none' }: Terms,
 ): Promise<Plan> {
-  const mergesAll = offer === 'none'
   const plan = await planMoves(net, { mergesAll })
   const { obstacles, unknown } = plan
   if (rest) return plan
@@ -49,7 +50,7 @@ export async function agreedPlan(
         `To ${verb} everything else, use /${[verb, words].join(' ').trim()} rest.`,
       ].join(' '),
     )
-  if (obstacles.length > 0 && (mergesAll || !questions.attended)) throw refusal()
+  if (obstacles.length > 0 && (offer === 'none' || !questions.attended)) throw refusal()
   if (obstacles.length === 0 && (unknown.length === 0 || !questions.attended || offer === 'keep')) return plan
 
   const conflicts = new Set(obstacles.flatMap(({ path, isConflict }) => (isConflict ? path : [])))

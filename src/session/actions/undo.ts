@@ -72,7 +72,12 @@ async function undoRevert(
 ): Promise<void> {
   const { agents, events, options } = call
   const of = revert.restore
-  const plan = await agreedPlan(call, history.net([revert]), { verb: 'undo', ...terms, subject: quoted(revert.text) })
+  const plan = await agreedPlan(call, history.net([revert]), {
+    verb: 'undo',
+    ...terms,
+    subject: quoted(revert.text),
+    mergesAll: true,
+  })
   const isStuck = plan.moves.length === 0 && plan.obstacles.length > 0
   await withIndex(revert.root, isStuck ? [] : reversed(revert.index), () =>
     carryOut(call, { by: 'undo', of, only: true }, plan, () => [

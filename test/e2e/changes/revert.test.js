@@ -202,3 +202,11 @@ test('a revert in the scope turn says that the change is still staged', async ()
   await revert('turn')
   await page.sees({ type: 'notice', text: expect.stringContaining('Changes to a are still staged') })
 })
+
+test('/undo brings a reverted hunk back into a file that was edited elsewhere since', async () => {
+  const { box, revert, turn } = await changed()
+  await revert('turn', 3)
+  box.write({ a: after(9, 2, 1) })
+  await turn('/undo')
+  expect(box.read('a')).toBe(after(9, 2, 2))
+})

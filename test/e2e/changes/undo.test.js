@@ -113,3 +113,15 @@ test('/undo names a stash that it leaves', async () => {
   expect(stderr).toContain(`The stash ${box.read('.git/refs/stash').slice(0, 10)} was made since, and stays`)
   expect(box.read('a')).toBe('mine')
 })
+
+test("/undo does not warn of the user's own staged lines", async () => {
+  const box = await sandbox()
+  const text = (...values) => values.map((value) => `${value}\n${'same\n'.repeat(5)}`).join('')
+  box.write({ a: text(1, 2, 3) })
+  box.commit()
+  box.write({ a: text('staged', 2, 3) })
+  box.git('add a')
+  box.write({ a: text('staged', 2, 'unstaged') })
+  await box.results([call('bash', { command: 'sed -i s/2/new/ a' })], '--mode', 'auto')
+  expect((await box.ask('/undo', '-c')).stderr).toMatch(/^Took back .* a\. \/redo reverses this\.\n$/)
+})
