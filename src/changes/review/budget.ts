@@ -1,14 +1,12 @@
 // A comparison takes some ten times as much memory as its files, so the files beyond a budget are only listed.
 import { join } from 'node:path'
 import { statsAt } from '../checkpoints/version.ts'
-import type { FileDiff, Listed } from './diff.ts'
+import type { FileDiff, Git, Listed } from './diff.ts'
 
 export const MAX_BYTES = 50_000_000
 export const OVER_BUDGET = `the changed files come to over ${MAX_BYTES / 1e6} MB`
 /** Git takes the names of the files that are shown as arguments. */
-const MAX_NAMED = 1000
-
-type Git = (args: string[], input?: Buffer) => Promise<Buffer>
+const MAX_SHOWN = 1000
 
 /** Edits are what most needs reading. */
 export const editsFirst = <T>(files: T[], statusOf: (file: T) => FileDiff['status']): T[] =>
@@ -43,6 +41,6 @@ export async function withinBudget(git: Git, root: string, changes: Listed[]): P
     else total += bytes
   }
   if (beyond.size === 0) return undefined
-  const within = ordered.filter(({ path }) => !beyond.has(path)).slice(0, MAX_NAMED)
+  const within = ordered.filter(({ path }) => !beyond.has(path)).slice(0, MAX_SHOWN)
   return within.flatMap(({ path, from }) => [path, from ?? []].flat())
 }

@@ -5,6 +5,8 @@ import { splitNames } from '../../system/file-names.ts'
 
 export type DiffScope = (typeof DIFF_SCOPES)[number]
 
+export type Git = (args: string[], input?: Buffer) => Promise<Buffer>
+
 export interface FileDiff {
   /** Relative to the root of the checkout, or absolute for a file outside it. */
   path: string
@@ -61,6 +63,15 @@ export interface Listed extends Pick<FileDiff, 'path' | 'status' | 'from' | 'old
   /** A file became a link, or the reverse. */
   isRetyped?: boolean
 }
+
+/** A change that is only listed, with why. */
+export const unshown = ({ path, status, from }: Listed, note: string): FileDiff => ({
+  path,
+  status,
+  from,
+  patch: Buffer.alloc(0),
+  note,
+})
 
 export function parseListing(output: Buffer): Listed[] {
   const fields = splitNames(output).reverse()

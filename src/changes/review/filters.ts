@@ -6,6 +6,7 @@ import { trust } from '../../store/user-data.ts'
 import { joinNames, splitNames } from '../../system/file-names.ts'
 import { statOf } from '../../system/files.ts'
 import { expandHome, isInside, realPath } from '../../system/paths.ts'
+import type { Git } from './diff.ts'
 
 const COMMAND = /^filter\.(.+)\.(clean|smudge|process)$/
 /** As Git LFS and git-crypt set themselves up. */
@@ -67,11 +68,7 @@ export async function filtersOf(checkout: Checkout, isTrusted = false): Promise<
 }
 
 /** For each of these files that git stores through a filter, whether that may run. */
-export async function filteredAmong(
-  git: (args: string[], input?: Buffer) => Promise<Buffer>,
-  { mayRun }: Filters,
-  names: string[],
-): Promise<Map<string, boolean>> {
+export async function filteredAmong(git: Git, { mayRun }: Filters, names: string[]): Promise<Map<string, boolean>> {
   const found = new Map<string, boolean>()
   if (mayRun.size === 0 || names.length === 0) return found
   const fields = splitNames(await git(['check-attr', '-z', '--stdin', 'filter'], joinNames(names)))

@@ -3,10 +3,8 @@ import { dirname, join } from 'node:path'
 import { runGit } from '../../project/git.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { MAX_FILE_BYTES, statsAt } from '../checkpoints/version.ts'
-import { DIFF_FLAGS, type FileDiff } from './diff.ts'
+import { DIFF_FLAGS, type FileDiff, type Git } from './diff.ts'
 import { type Filters, filteredAmong } from './filters.ts'
-
-type Git = (args: string[], input?: Buffer) => Promise<Buffer>
 
 async function realPatch(git: Git, root: string, { path, old, status }: FileDiff): Promise<Buffer | undefined> {
   const before = status !== 'added' && old && (await git(['cat-file', '--filters', `--path=${path}`, old.object]))

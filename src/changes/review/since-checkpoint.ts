@@ -10,7 +10,7 @@ import { asFile, blobOf, isLink, modeOf, versionAt, whyMissing } from '../checkp
 import { inStore, without } from '../merge.ts'
 import { earliest, type NetChanges } from '../net-changes.ts'
 import { editsFirst, MAX_BYTES, OVER_BUDGET } from './budget.ts'
-import { DIFF_FLAGS, type FileDiff, parseDiff } from './diff.ts'
+import { DIFF_FLAGS, type FileDiff, parseDiff, unshown } from './diff.ts'
 
 /** A file's two versions. The name is relative. */
 interface Pair {
@@ -55,20 +55,20 @@ export async function diffPairs(all: Pair[], signal: AbortSignal): Promise<FileD
     }
     return undefined
   }
-  const [pairs, unshown]: [Pair[], FileDiff[]] = [[], []]
+  const [pairs, listed]: [Pair[], FileDiff[]] = [[], []]
   for (const pair of editsFirst(all, statusOf)) {
     const note = whyUnshown(pair)
-    if (note) unshown.push({ path: pair.name, status: statusOf(pair), patch: Buffer.alloc(0), note })
+    if (note) listed.push(unshown({ path: pair.name, status: statusOf(pair) }, note))
     else pairs.push(pair)
   }
-  if (pairs.length === 0) return unshown
+  if (pairs.length === 0) return listed
   return inScratchDir(async (dir) => {
     const options = { cwd: dir, privateDir: dir, signal }
     const input = Buffer.concat([...commitOf(pairs, 'before', contents), ...commitOf(pairs, 'after', contents)])
     await runGit(['init', '--quiet', '--bare'], options)
     appendFileSync(join(dir, 'config'), THROWAWAY)
     await runGit(['fast-import', '--quiet', '--depth=0'], { ...options, input })
-    return [...parseDiff(await runGit(['diff', ...DIFF_FLAGS, 'before', 'after', '--'], options)), ...unshown]
+    return [...parseDiff(await runGit(['diff', ...DIFF_FLAGS, 'before', 'after', '--'], options)), ...listed]
   })
 }
 

@@ -8,19 +8,11 @@ import { statOf } from '../../system/files.ts'
 import { inScratchDir } from '../../system/scratch-dir.ts'
 import { MAX_FILE_BYTES, statsAt, UNKEPT } from '../checkpoints/version.ts'
 import { OVER_BUDGET, withinBudget } from './budget.ts'
-import { DIFF_FLAGS, type FileDiff, LIST_FLAGS, type Listed, parseDiff, parseListing } from './diff.ts'
+import { DIFF_FLAGS, type FileDiff, LIST_FLAGS, type Listed, parseDiff, parseListing, unshown } from './diff.ts'
 import { filtersOf } from './filters.ts'
 import { withRealContent } from './real-content.ts'
 
 const STAGED = ['--cached', '--no-renames', '--ita-invisible-in-index']
-
-const unshown = ({ path, status, from }: Listed, note: string): FileDiff => ({
-  path,
-  status,
-  from,
-  patch: Buffer.alloc(0),
-  note,
-})
 
 /** All that differs from HEAD, staged or not, and the files that git neither knows nor ignores. */
 export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTrusted?: boolean): Promise<FileDiff[]> {
@@ -78,12 +70,12 @@ export async function uncommitted(checkout: Checkout, signal: AbortSignal, isTru
       return isStillThere(file) ? { ...file, staged: 'only' } : file
     })
     for (const file of inIndex) if (staged.has(file.path)) files.push({ ...file, staged: 'only' })
-    const listed = new Map(chosen ? changes.toReversed().map((change) => [change.path, change]) : [])
-    for (const { path, from } of files) for (const name of [path, from ?? path]) listed.delete(name)
+    const covered = new Set(files.flatMap(({ path, from }) => [path, from ?? path]))
+    const rest = chosen ? changes.filter(({ path }) => !covered.has(path) && covered.add(path)) : []
     return [
       ...(await withRealContent(run, root, filters, files)),
       ...large.map((path) => unshown({ path, status: known.has(path) ? 'modified' : 'added' }, UNKEPT.large)),
-      ...[...listed.values()].reverse().map((file) => unshown(file, OVER_BUDGET)),
+      ...rest.map((file) => unshown(file, OVER_BUDGET)),
     ]
   })
 }

@@ -3,11 +3,12 @@ import { requireCheckpoints } from '../../changes/checkpoints/blob-store.ts'
 import { History } from '../../changes/history.ts'
 import type { NetChanges } from '../../changes/net-changes.ts'
 import { explainLeftInGit } from '../../changes/restore/left-in-git.ts'
-import { type Plan, planMoves } from '../../changes/restore/plan.ts'
+import { type Move, type Plan, planMoves } from '../../changes/restore/plan.ts'
 import { explain, explainRest, explainUnknown } from '../../changes/restore/report.ts'
 import { restore } from '../../changes/restore/restore.ts'
 import { plural } from '../../core/text.ts'
 import type { LogRecord, Restore } from '../../store/records.ts'
+import type { Parts } from '../parts.ts'
 import type { Call } from './action.ts'
 
 interface Terms {
@@ -102,8 +103,12 @@ export async function carryOut(
   if (!about.only) events.emit({ type: 'transcript.reset' })
 }
 
-/** Call it once the plan has been carried out and reported. */
-export async function warnOfGit({ events, options, workspace }: Call, net: NetChanges, plan: Plan): Promise<void> {
-  for (const line of await explainLeftInGit(await workspace.checkout(), plan.moves, options.cwd, net.stashes))
+/** Call it once the moves have been made and reported. */
+export async function warnOfGit(
+  { events, options, workspace }: Parts,
+  moves: Move[],
+  stashes?: NetChanges['stashes'],
+): Promise<void> {
+  for (const line of await explainLeftInGit(await workspace.checkout(), moves, options.cwd, stashes))
     events.notify('warning', line)
 }

@@ -1,6 +1,5 @@
 // Reviewing and reverting in an open session.
 
-import { explainLeftInGit } from '../../changes/restore/left-in-git.ts'
 import { Unfinished } from '../../changes/restore/restore.ts'
 import { type DiffScope, digestOf } from '../../changes/review/diff.ts'
 import { revert } from '../../changes/review/revert.ts'
@@ -8,6 +7,7 @@ import { type Compared, changesIn } from '../../changes/review/scopes.ts'
 import { messageOf } from '../../core/errors.ts'
 import { printable } from '../../system/file-names.ts'
 import type { Parts } from '../parts.ts'
+import { warnOfGit } from './restoring.ts'
 
 /** Once the scans that are under way have been recorded. */
 export async function currentChanges(
@@ -29,11 +29,10 @@ export async function revertShown(
   const compared = await currentChanges(parts, scope, signal)
   const file = compared.files.find((each) => digestOf(each) === digest)
   if (!file) throw new Error('That file has changed since it was shown, so nothing was reverted.')
-  const checkout = await parts.workspace.checkout()
-  const moves = await revert(parts.agents.log, checkout.root, compared, file, hunk).catch((cause) => {
+  const { root } = await parts.workspace.checkout()
+  const moves = await revert(parts.agents.log, root, compared, file, hunk).catch((cause) => {
     if (cause instanceof RangeError || cause instanceof Unfinished) throw cause
     throw new Error(`${printable(file.path)} cannot be reverted: ${messageOf(cause).replace(/\.?$/, '.')}`)
   })
-  for (const line of await explainLeftInGit(checkout, scope === 'git' ? [] : moves, parts.options.cwd))
-    parts.events.notify('warning', line)
+  if (scope !== 'git') await warnOfGit(parts, moves)
 }

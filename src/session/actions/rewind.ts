@@ -161,7 +161,7 @@ async function goTo(
   )
   if (part !== 'files' && stop.kind !== 'end' && call.questions.attended)
     events.handBack([{ text: stop.turn.text, client: call.scope.command?.client }])
-  if (part !== 'chat') await warnOfGit(call, net, plan)
+  if (part !== 'chat') await warnOfGit(call, plan.moves, net.stashes)
 }
 
 async function askTurn(

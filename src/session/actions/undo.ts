@@ -32,7 +32,7 @@ async function undoLastTurn(call: Call, history: History, rest?: boolean): Promi
           ? ' Its files were already as before, so none was changed.'
           : ''),
   )
-  await warnOfGit(call, net, plan)
+  await warnOfGit(call, plan.moves, net.stashes)
 }
 
 /** Takes back one turn's files, and keeps the conversation and the later turns' work. */
@@ -61,7 +61,7 @@ export async function undoOnly(
   ])
   const heading = `Took back the files of ${quoted(turn.text)}, and kept the conversation`
   events.notify('info', report(heading, plan, options.cwd, 'That changed') + WAY_BACK)
-  await warnOfGit(call, net, plan)
+  await warnOfGit(call, plan.moves, net.stashes)
 }
 
 async function undoRevert(
